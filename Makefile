@@ -1,0 +1,52 @@
+# Thin wrappers around `sharedtask`. Each first makes .venv from the lock file.
+PYTHON ?= python3
+task ?= 1A
+site ?= site
+
+BIN := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
+SHAREDTASK := .venv/$(BIN)/sharedtask
+# Values travel in the environment, so a file name with quotes or brackets stays a file name.
+export task dataset variant annealer jobs format file program team site
+option = $(if $($(1)),--$(1) "$$$(1)")
+WHERE = $(call option,dataset) $(call option,variant)
+
+.PHONY: baseline run validate add table fetch report list doctor campaign test lint bench
+baseline run validate add table fetch report list doctor campaign test lint bench: .venv/.synced
+
+baseline:
+	@$(SHAREDTASK) baseline "$$task" $(WHERE) $(call option,annealer) $(call option,jobs) $(flags)
+run:
+	@$(SHAREDTASK) run "$$task" "$$program" $(WHERE) $(call option,team) $(call option,annealer) $(call option,jobs) $(flags)
+validate add:
+	@$(SHAREDTASK) $@ "$$task" "$$file" $(WHERE) $(call option,team) $(flags)
+table:
+	@$(SHAREDTASK) table "$$task" $(WHERE) $(call option,format) $(flags)
+fetch:
+	@$(SHAREDTASK) fetch "$$task" $(call option,dataset) $(flags)
+report:
+	@$(SHAREDTASK) report "$$site" $(flags)
+list doctor:
+	@$(SHAREDTASK) $@
+campaign:
+	@for spec in tasks/*.toml; do $(SHAREDTASK) baseline "$$spec" $(call option,annealer) $(call option,jobs) || exit; done
+	@$(SHAREDTASK) report "$$site"
+
+test:
+	.venv/$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 $(flags)
+lint:
+	.venv/$(BIN)/ruff check .
+	.venv/$(BIN)/ruff format --check .
+	.venv/$(BIN)/mypy
+	.venv/$(BIN)/lint-imports
+bench:
+	.venv/$(BIN)/python -m benchmarks $(flags)
+
+.venv/.synced: pyproject.toml uv.lock | .bootstrap/$(BIN)/uv
+	@echo "Installing the locked packages into .venv" >&2
+	@.bootstrap/$(BIN)/uv sync --quiet --frozen --inexact --python .bootstrap/$(BIN)/python
+	@touch $@
+
+.bootstrap/$(BIN)/uv:
+	@$(PYTHON) -c 'import sys; sys.exit("sharedtask needs Python 3.11 or later: make PYTHON=python3.11" if sys.version_info < (3, 11) else 0)'
+	@$(PYTHON) -m venv .bootstrap
+	@.bootstrap/$(BIN)/python -m pip install --quiet --disable-pip-version-check uv >&2
