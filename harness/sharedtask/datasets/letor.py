@@ -1,0 +1,156 @@
+"""LETOR text: `label qid:Q 1:v 2:v ... #comment`."""
+
+import io
+import re
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from sharedtask.datasets.arrays import Array
+from sharedtask.errors import quote
+from sharedtask.problems import Problems
+from sharedtask.text import number, numbered_lines, reading, text_blocks, whole_number, why_no_number
+
+MOST_FEATURES = 10_000
+HIGHEST_LABEL = 20
+# ISTELLA writes a missing value as the largest double.
+MISSING_FROM = 1e308
+LARGEST_SINGLE = float(np.finfo(np.float32).max)
+_COMMENT = re.compile(r"#[^\n]*")
+_THREADS = 2
+_SPARSE_CELLS_AT_ONCE = 10_000_000
+
+
+@dataclass(frozen=True)
+class Rows:
+    features: Array
+    labels: Array
+    queries: Array
+
+
+def as_single(values: Array) -> Array | None:
+    """Values in single precision with NaN for missing ones, or None if one does not fit."""
+    with np.errstate(over="ignore"):
+        single = values.astype(np.float32)
+    overflowed = np.isinf(single)
+    large = np.abs(values[overflowed])
+    if not ((large >= MISSING_FROM) & np.isfinite(large)).all():
+        return None
+    single[overflowed] = np.nan
+    return single
+
+
+def feature_value(text: str, line: int, problems: Problems) -> float:
+    value = np.nan if text.lower() == "nan" else number(text)
+    if value is None:
+        problems.error(why_no_number(text), line, "value")
+    elif LARGEST_SINGLE < abs(value) < MISSING_FROM:
+        problems.error(f"{quote(text)} is too large for single precision. Scale the feature.", line, "large")
+    return np.nan if value is None or abs(value) > LARGEST_SINGLE else value
+
+
+def label_value(text: str, line: int, problems: Problems) -> int:
+    label = whole_number(text)
+    if label is None or not 0 <= label <= HIGHEST_LABEL:
+        problems.error(
+            f"the label {quote(text)} is not a whole number from 0 to {HIGHEST_LABEL}.", line, "label"
+        )
+        return 0
+    return label
+
+
+def count_features(path: Path) -> int:
+    """The highest feature number near the start of the file."""
+    with reading(path):
+        _, text = next(text_blocks(path), (1, ""))
+    written = set(re.findall(r"\s([0-9]{1,9}):", _COMMENT.sub("", text)))
+    return min(max(map(int, written), default=1), MOST_FEATURES)
+
+
+def read_letor(path: Path, width: int) -> Iterator[Rows]:
+    """The file's rows, a block at a time. A feature that a row leaves out is 0."""
+    with reading(path) as problems, ThreadPoolExecutor(_THREADS) as pool:
+        waiting: deque[tuple[int, str, Future[Rows | None]]] = deque()
+
+        def drain(keep: int) -> Iterator[Rows]:
+            while len(waiting) > keep:
+                first_line, text, dense = waiting.popleft()
+                rows = dense.result()
+                yield from [rows] if rows else _read_lines(text, first_line, width, problems)
+
+        for first_line, text in text_blocks(path):
+            text = _COMMENT.sub("", text) if "#" in text else text
+            waiting.append((first_line, text, pool.submit(_read_dense, text, width)))
+            yield from drain(_THREADS)
+        yield from drain(0)
+
+
+def _read_dense(text: str, width: int) -> Rows | None:
+    """The quick way, for a block in which every row has every feature in order. None for any other block."""
+    content = text.encode()
+    types = [pa.uint8(), pa.string(), pa.string()] + [pa.uint16(), pa.float64()] * width
+    trailing = text[: text.find("\n")].endswith(" ")
+    types += [pa.string()] * trailing
+    names = [str(place) for place in range(len(types))]
+    try:
+        table = pyarrow.csv.read_csv(
+            io.BytesIO(content.replace(b":", b" ")),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(content) + 1),
+            pyarrow.csv.ParseOptions(delimiter=" ", quote_char=False),
+            pyarrow.csv.ConvertOptions(column_types=dict(zip(names, types, strict=True)), null_values=[]),
+        )
+    except pa.ArrowInvalid:
+        return None
+    columns = [column.to_numpy() for column in table.columns]
+    regular = (
+        content.count(b":") == len(table) * (width + 1)
+        and b"\t" not in content
+        and (columns[0] <= HIGHEST_LABEL).all()
+        and (columns[1] == "qid").all()
+        and (columns[2] != "").all()
+        and all((columns[1 + 2 * feature] == feature).all() for feature in range(1, width + 1))
+        and (not trailing or (columns[-1] == "").all())
+    )
+    features = as_single(np.stack(columns[4 : 4 + 2 * width : 2])) if regular else None
+    return None if features is None else Rows(features.T, columns[0], columns[2].astype(str))
+
+
+def _read_lines(text: str, first_line: int, width: int, problems: Problems) -> Iterator[Rows]:
+    lines = list(numbered_lines(text, first_line))
+    step = _SPARSE_CELLS_AT_ONCE // width
+    for start in range(0, len(lines), step):
+        batch = lines[start : start + step]
+        features = np.zeros((len(batch), width), np.float32)
+        heads = [
+            _read_line(content, line, row, problems)
+            for (line, content), row in zip(batch, features, strict=True)
+        ]
+        yield Rows(features, np.array([label for label, _ in heads]), np.array([query for _, query in heads]))
+
+
+def _read_line(content: str, line: int, row: Array, problems: Problems) -> tuple[int, str]:
+    words = content.split()
+    if len(words) < 2 or words[1][:4].lower() != "qid:" or not 4 < len(words[1]) < 200:
+        problems.error(f"{quote(content)} is not a LETOR row, like '2 qid:10 1:0.5 2:0.1'.", line, "form")
+        return 0, ""
+    seen = set()
+    for word in words[2:]:
+        written, colon, value = word.partition(":")
+        feature = whole_number(written)
+        if feature is None or not colon:
+            problems.error(f"{quote(word)} is not a feature, like '3:0.25'.", line, "pair")
+        elif not 1 <= feature <= len(row):
+            advice = "Features count from 1." if feature < 1 else "Give the dataset's `features` in the spec."
+            problems.error(f"feature {feature} is outside 1 to {len(row)}. {advice}", line, "range")
+        elif feature in seen:
+            problems.error(f"feature {feature} is given twice.", line, "twice")
+        else:
+            seen.add(feature)
+            row[feature - 1] = feature_value(value, line, problems)
+    return label_value(words[0], line, problems), words[1][4:]

@@ -1,0 +1,56 @@
+"""Errors that users see, and the helpers that word them."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class SharedTaskError(Exception):
+    """The command, spec, data or set-up is wrong. The message says where, what, and what to do."""
+
+
+class MissingDataError(SharedTaskError):
+    """A dataset's files are not on this machine."""
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, so that a user's text cannot drive a terminal."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def quote(text: object, limit: int = 60) -> str:
+    """A user's text, shortened and quoted for a message."""
+    whole = str(text)
+    return f"'{printable(whole[:limit])}{'...' if len(whole) > limit else ''}'"
+
+
+def some(items: Iterable[object], limit: int = 5) -> str:
+    """The first few items, and how many more there are."""
+    listed = [printable(str(item)[:60]) for item in items]
+    more = f" and {len(listed) - limit:,} more" if len(listed) > limit else ""
+    return ", ".join(listed[:limit]) + more
+
+
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def nearest(word: str, known: Iterable[str]) -> str | None:
+    folded = {name.casefold(): name for name in known}
+    close = difflib.get_close_matches(word.casefold(), folded, n=1, cutoff=0)
+    return folded[close[0]] if close else None
+
+
+def match(word: str, known: Iterable[str]) -> str | None:
+    """The known name that equals `word` in any letter case."""
+    return next((name for name in known if name.casefold() == word.casefold()), None)
+
+
+def choose(what: str, word: str, known: Iterable[str]) -> str:
+    """Like `match`, but an unknown name is an error that lists the choices."""
+    names = list(known)
+    if (found := match(word, names)) is None:
+        choices = f"Choose from: {some(names, 30)}." if names else "There are none."
+        raise SharedTaskError(f"There is no {what} {quote(word)}. {choices}")
+    return found

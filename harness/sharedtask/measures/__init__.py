@@ -1,0 +1,1 @@
+"""Measures of a ranking, named and computed by ir_measures."""

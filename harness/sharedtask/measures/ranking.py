@@ -1,0 +1,52 @@
+"""Scores for rankings whose order is already settled."""
+
+import subprocess
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from sharedtask.errors import SharedTaskError, some
+from sharedtask.measures import names
+from sharedtask.records import UnitScores
+
+Qrels = Mapping[str, Mapping[str, int]]
+
+
+def score_rankings(
+    rankings: Mapping[str, Sequence[str]], qrels: Qrels, measures: Sequence[str]
+) -> UnitScores:
+    """Each measure for each judged topic. Rankings are best first, and a topic without one counts 0.
+
+    ir_measures gets ranks for scores, since its providers break ties in different ways, and numbers
+    for topic ids, since its ERR takes no others.
+    """
+    topics = list(qrels)
+    judged = {str(number): qrels[topic] for number, topic in enumerate(topics, 1)}
+    falling = [float(score) for score in range(max(map(len, rankings.values()), default=0), 0, -1)]
+    run = {
+        str(number): dict(zip(rankings[topic], falling, strict=False))
+        for number, topic in enumerate(topics, 1)
+        if len(rankings.get(topic, ()))
+    }
+    scores: UnitScores = {name: dict.fromkeys(topics, 0.0) for name in measures}
+    for (provider, *_), group in _compatible_groups(measures).items():
+        try:
+            metrics = list(provider.evaluator(list(group), judged).iter_calc(run))
+        except (subprocess.CalledProcessError, ValueError, RuntimeError, TypeError) as error:
+            raise SharedTaskError(
+                f"ir_measures cannot compute {some(group)} on these judgments: {error}"
+            ) from None
+        for metric in metrics:
+            for name in group[metric.measure]:
+                scores[name][topics[int(metric.query_id) - 1]] = float(metric.value)
+    return scores
+
+
+def _compatible_groups(measures: Sequence[str]) -> dict[tuple[Any, str], dict[Any, list[str]]]:
+    # Asked for together, one measure's `gains` or `judged_only` can leak into another's value.
+    groups: dict[tuple[Any, str], dict[Any, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for name in measures:
+        measure = names.parse(name)
+        settings = sorted((key, repr(value)) for key, value in measure.params.items() if key != "cutoff")
+        groups[names.provider(name), repr(settings)][measure].append(name)
+    return groups

@@ -1,0 +1,75 @@
+"""What is wrong with a file: all of it in one pass, grouped by cause and capped."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from sharedtask.errors import SharedTaskError, printable
+
+Severity = Literal["error", "warning"]
+SHOWN_FOR_EACH_CAUSE = 5
+MOST_ERRORS = 10_000
+
+
+@dataclass(frozen=True)
+class Problem:
+    severity: Severity
+    line: int | None
+    message: str
+
+    def located(self, file: str) -> str:
+        place = file if self.line is None else f"{file}:{self.line}"
+        return printable(f"{place}: {'warning: ' if self.severity == 'warning' else ''}{self.message}")
+
+
+class UnreadableError(SharedTaskError):
+    """A fault that leaves nothing more to check in the file."""
+
+    def __init__(self, message: str, line: int | None = None) -> None:
+        super().__init__(message)
+        self.line = line
+
+
+class Problems:
+    """Collects the problems of one file. An error rejects the file, and a warning does not."""
+
+    def __init__(self) -> None:
+        self._shown: dict[tuple[Severity, str], list[Problem]] = {}
+        self._counts: Counter[tuple[Severity, str]] = Counter()
+        self._errors = 0
+
+    def error(self, message: str, line: int | None = None, cause: str = "") -> None:
+        """Report an error. Of those with one `cause`, the first few are shown and the rest counted."""
+        self._add(Problem("error", line, message), cause or message)
+        self._errors += 1
+        if self._errors == MOST_ERRORS:
+            raise UnreadableError(f"checking stopped after {MOST_ERRORS:,} errors. Mend those first.", line)
+
+    def warning(self, message: str, line: int | None = None, cause: str = "") -> None:
+        self._add(Problem("warning", line, message), cause or message)
+
+    @property
+    def failed(self) -> bool:
+        return self._errors > 0
+
+    def _add(self, problem: Problem, cause: str) -> None:
+        group = (problem.severity, cause)
+        self._counts[group] += 1
+        if self._counts[group] <= SHOWN_FOR_EACH_CAUSE:
+            self._shown.setdefault(group, []).append(problem)
+
+    def listed(self) -> list[Problem]:
+        """Errors before warnings, each cause together."""
+        found: list[Problem] = []
+        for group in sorted(self._shown, key=lambda group: group[0]):
+            *first, last = self._shown[group]
+            if more := self._counts[group] - len(self._shown[group]):
+                last = replace(last, message=f"{last.message} ({more:,} more like this.)")
+            found += [*first, last]
+        return found
+
+    def raise_errors(self, file: object) -> None:
+        """For the organiser's own files, where any error ends the command."""
+        if self.failed:
+            errors = [problem for problem in self.listed() if problem.severity == "error"]
+            raise SharedTaskError("\n".join(problem.located(str(file)) for problem in errors))
