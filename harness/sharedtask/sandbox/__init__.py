@@ -1,0 +1,1 @@
+"""Runs a program in isolation and within limits. docs/sandbox.md gives the threat model."""

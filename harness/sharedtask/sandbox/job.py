@@ -1,0 +1,94 @@
+"""What a sandbox is asked to do, and how it ended."""
+
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Limits:
+    wall_seconds: float
+    cpu_seconds: float
+    memory: int
+    processes: int
+    output: int
+    scratch: int
+    logs: int
+
+
+@dataclass(frozen=True)
+class Job:
+    command: Sequence[str]
+    folder: Path
+    """Holds `program` and `input`, and optionally `site`: the Python packages that we give the program."""
+    limits: Limits
+    cpus: Sequence[int]
+    hidden: Sequence[Path] = ()
+    """Paths to keep out of reach even where they lie among the interpreter's or the system's files."""
+    packages: Path | None = None
+    """The program's own Python packages."""
+    broker: str | None = None
+    """The annealer's address."""
+
+
+@dataclass(frozen=True)
+class Ending:
+    exit_code: int | None
+    """Negative for a signal. None where the program never started or its supervisor was lost."""
+    wall_seconds: float = 0
+    cpu_seconds: float = 0
+    peak_memory: int = 0
+    breach: str | None = None
+    """The name of the limit that was passed."""
+    used: float = 0
+    """The use of that limit."""
+    stdout: bytes = b""
+    stderr: bytes = b""
+
+
+@dataclass(frozen=True)
+class Launch:
+    """How a back end starts the supervisor, and where the program then finds its folders."""
+
+    prefix: Sequence[str]
+    places: Mapping[str, str]
+    settings: Mapping[str, object] = field(default_factory=dict)
+    descriptors: Sequence[int] = ()
+
+
+def places(job: Job) -> dict[str, Path]:
+    """The folders that a program is given, by role."""
+    found = {name: job.folder / name for name in ("program", "input", "site", "output", "scratch")}
+    if job.packages:
+        found["packages"] = job.packages
+    return {name: path for name, path in found.items() if path.is_dir()}
+
+
+def environment(job: Job, seen: Mapping[str, str]) -> dict[str, str]:
+    """All of a program's environment. Nothing comes from the organiser's."""
+    threads = str(len(job.cpus))
+    libraries = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMEXPR", "NUMBA", "RAYON")
+    variables = {
+        "PATH": os.pathsep.join([str(Path(sys.executable).parent), "/usr/local/bin", "/usr/bin", "/bin"]),
+        "LANG": "C.UTF-8",
+        "SHAREDTASK_INPUT": seen["input"],
+        "SHAREDTASK_OUTPUT": seen["output"],
+        **dict.fromkeys(("TMPDIR", "HOME", "JOBLIB_TEMP_FOLDER"), seen["scratch"]),
+        **{f"{library}_NUM_THREADS": threads for library in libraries},
+        **dict.fromkeys(("VECLIB_MAXIMUM_THREADS", "LOKY_MAX_CPU_COUNT"), threads),
+        "PYTHONPATH": os.pathsep.join(seen[name] for name in ("site", "packages") if name in seen),
+        **dict.fromkeys(
+            ("PYTHONDONTWRITEBYTECODE", "PYTHONNOUSERSITE", "PYTHONUNBUFFERED", "PYTHONUTF8"), "1"
+        ),
+        "PYTHONHASHSEED": "0",
+    }
+    if job.broker:
+        variables["SHAREDTASK_ANNEALER"] = seen.get("broker", job.broker)
+    return variables
+
+
+def command(job: Job) -> list[str]:
+    first, *rest = job.command
+    return [sys.executable if first in ("python", "python3") else first, *rest]

@@ -1,0 +1,52 @@
+"""A program's own Python packages, installed before its sandbox starts."""
+
+import logging
+import subprocess
+import sys
+import sysconfig
+from collections.abc import Sequence
+from pathlib import Path
+
+from sharedtask.cache import cached_folder
+from sharedtask.errors import SharedTaskError, some
+from sharedtask.files import digest
+
+log = logging.getLogger(__name__)
+
+
+def installed(requirements: Sequence[str], may_install: bool) -> Path | None:
+    """The folder that holds these packages. Wheels only, so none of their code runs outside the sandbox."""
+    if not requirements:
+        return None
+
+    def install(folder: Path) -> None:
+        if not may_install:
+            raise SharedTaskError(
+                f"The program needs more packages: {some(requirements, 20)}. "
+                "Pass --install to download them, as wheels, into an environment of its own."
+            )
+        log.info("Installing %s", some(requirements, 20))
+        pip = [
+            sys.executable,
+            "-I",
+            "-m",
+            "pip",
+            "install",
+            "--quiet",
+            "--only-binary",
+            ":all:",
+            "--target",
+            ".",
+        ]
+        # In an empty folder, pip cannot take a requirement for the name of a local file.
+        done = subprocess.run(
+            [*pip, "--", *requirements], cwd=folder, capture_output=True, text=True, check=False
+        )
+        if done.returncode:
+            raise SharedTaskError(
+                f"The program's packages cannot be installed from wheels:\n{done.stderr[-1500:]}"
+            )
+
+    return cached_folder(
+        "packages", digest(sorted(requirements), sys.version, sysconfig.get_platform()), install
+    )

@@ -1,0 +1,44 @@
+"""Starts the program, watches its use, and leaves no process behind."""
+
+import marshal
+import os
+import select
+import time
+
+from . import confine, gate
+from .meter import Meter
+
+SIGKILL = 9
+
+
+def main(line: int) -> None:
+    os.set_inheritable(line, False)
+    settings = marshal.loads(os.read(line, 1 << 20))
+    confine.protect_supervisor()
+    started = time.monotonic()
+    child, listener = confine.start(settings)
+    meter = Meter(child, settings, started)
+    try:
+        os.write(line, marshal.dumps({"group": child}))
+        watched = [line, os.pidfd_open(child), *([] if listener is None else [listener])]
+        next_look = started + 0.02
+        while not meter.breach and not meter.reap():
+            ready = select.select(watched, [], [], max(0, next_look - time.monotonic()))[0]
+            if line in ready:
+                break
+            if listener is not None and listener in ready:
+                gate.answer(listener, child, settings)
+            if (now := time.monotonic()) >= next_look:
+                meter.look()
+                # Looking takes at most a tenth of a CPU, and happens at least once a second.
+                next_look = time.monotonic() + min(1, max(0.025, 10 * (time.monotonic() - now)))
+    finally:
+        meter.stop_clock()
+        # The filter keeps every process in this group, so one signal ends them all, however fast they fork.
+        try:  # noqa: SIM105 - contextlib is slow to import
+            os.killpg(child, SIGKILL)
+        except ProcessLookupError:
+            pass
+        meter.reap_all()
+    os.write(line, marshal.dumps(meter.report()))
+    os._exit(0)
