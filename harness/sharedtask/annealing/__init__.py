@@ -1,0 +1,1 @@
+"""The broker: solves and times programs' annealing problems, outside the sandbox."""

@@ -1,0 +1,114 @@
+"""Stand-ins for Ocean's cloud samplers inside the sandbox, where there is no token and no network."""
+
+import sys
+from functools import cached_property
+from typing import Any
+
+import dimod
+
+from sharedtask.participant.annealer import Annealer, AnnealerError, solve
+
+
+class _Proxy(Annealer):
+    def __init__(self, *args: Any, **config: Any) -> None:
+        super().__init__()
+
+    def close(self) -> None:
+        pass
+
+    def __enter__(self) -> "_Proxy":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        pass
+
+
+class DWaveSampler(_Proxy):
+    _asks_for = "Q"
+
+    @cached_property
+    def _graph(self) -> Any:
+        from dwave.graphs import pegasus_graph
+
+        return pegasus_graph(16)
+
+    def to_networkx_graph(self) -> Any:
+        """A whole Pegasus graph, for programs that look at the hardware."""
+        return self._graph
+
+    @property
+    def nodelist(self) -> list[int]:
+        return sorted(self._graph.nodes)
+
+    @property
+    def edgelist(self) -> list[tuple[int, int]]:
+        return sorted(self._graph.edges)
+
+
+class LeapHybridSampler(_Proxy):
+    _asks_for = "H"
+
+    def sample(self, bqm: Any, time_limit: float | None = None, **parameters: Any) -> dimod.SampleSet:
+        return super().sample(bqm, time_limit=time_limit, **parameters)
+
+
+class EmbeddingComposite(dimod.ComposedSampler):  # type: ignore[misc]
+    """Passes the logical problem on, since the harness embeds it for the solver that it really uses."""
+
+    def __init__(self, child_sampler: Any, *args: Any, **options: Any) -> None:
+        self._children = [child_sampler]
+
+    @property
+    def children(self) -> list[Any]:
+        return self._children
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return dict(self.child.parameters)
+
+    @property
+    def properties(self) -> dict[str, Any]:
+        return {"child_properties": self.child.properties}
+
+    def sample(self, bqm: Any, chain_strength: Any = None, **parameters: Any) -> dimod.SampleSet:
+        if isinstance(_innermost(self), _Proxy):
+            return submit(self, "sample", bqm, chain_strength=chain_strength, **parameters)
+        return self.child.sample(bqm, **parameters)
+
+
+STAND_INS = {
+    **dict.fromkeys(("DWaveSampler", "DWaveCliqueSampler"), DWaveSampler),
+    **dict.fromkeys(("LeapHybridSampler", "LeapHybridBQMSampler"), LeapHybridSampler),
+    **{f"{kind}EmbeddingComposite": EmbeddingComposite for kind in ("", "Auto", "Fixed", "LazyFixed")},
+}
+
+
+def install() -> None:
+    for name, module in list(sys.modules.items()):
+        if name.startswith("dwave.system"):
+            for attribute in STAND_INS.keys() & vars(module).keys():
+                setattr(module, attribute, STAND_INS[attribute])
+
+
+def _innermost(sampler: Any) -> Any:
+    while getattr(sampler, "children", None):
+        sampler = sampler.children[0]
+    return sampler
+
+
+def submit(sampler: Any, method: str, *args: Any, **parameters: Any) -> dimod.SampleSet:
+    """Solve what `sampler.method(*args, **parameters)` asks for, through the harness."""
+    builders = {
+        "sample": (("bqm",), lambda bqm: bqm),
+        "sample_qubo": (("Q",), dimod.BinaryQuadraticModel.from_qubo),
+        "sample_ising": (("h", "J"), dimod.BinaryQuadraticModel.from_ising),
+    }
+    if method not in builders:
+        raise AnnealerError(f"The annealer offers sample, sample_qubo and sample_ising, but not {method}.")
+    names, build = builders[method]
+    model = [*args, *(parameters.pop(name) for name in names[len(args) :] if name in parameters)]
+    if len(model) != len(names):
+        raise AnnealerError(f"{method} takes {' and '.join(names)}. Give every other argument by name.")
+    inner = _innermost(sampler)
+    named = "S" if type(inner).__name__ == "SimulatedAnnealingSampler" else type(inner).__name__
+    return solve(build(*model), inner._asks_for if isinstance(inner, Annealer) else named, parameters)

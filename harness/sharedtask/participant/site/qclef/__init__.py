@@ -1,0 +1,1 @@
+"""The interface of QuantumCLEF's own platform. It exists only inside the sandbox."""
