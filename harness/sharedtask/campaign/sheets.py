@@ -1,0 +1,123 @@
+"""Finds the stored results that a command is about: as they are now, or as they were frozen."""
+
+import logging
+from collections.abc import Sequence
+
+from sharedtask.campaign.pool import Pool
+from sharedtask.campaign.scoring import current_sheet
+from sharedtask.campaign.task import ALL, Task, find_task
+from sharedtask.campaign.track import Track
+from sharedtask.campaign.workspace import Workspace
+from sharedtask.errors import SharedTaskError, match, quote
+from sharedtask.records import Freeze, Scoring, Sheet
+from sharedtask.store import Shelf, now
+
+log = logging.getLogger(__name__)
+
+
+def place(of: Scoring | Track) -> tuple[str, str, str | None]:
+    task, dataset = (of.task.id, of.stored_as) if isinstance(of, Track) else (of.task, of.dataset)
+    return task.casefold(), dataset.casefold(), of.variant
+
+
+def stored_tracks(workspace: Workspace, task: Task, dataset: str | None, variant: str | None) -> list[Track]:
+    """The tracks that have runs, among those asked for."""
+    return [track for track in _asked(workspace, task, dataset, variant) if len(workspace.shelf(track))]
+
+
+def _asked(workspace: Workspace, task: Task, dataset: str | None, variant: str | None) -> list[Track]:
+    names = [task.dataset(dataset)] if dataset and dataset.casefold() != ALL else list(task.sources)
+    return [workspace.track(task, name, each) for name in names for each in task.variants(variant)]
+
+
+def task_sheets(
+    workspace: Workspace,
+    pool: Pool,
+    task: Task,
+    dataset: str | None,
+    variant: str | None,
+    measures: Sequence[str] = (),
+    at: str | None = None,
+) -> list[Sheet]:
+    """The first table that has runs, or with the dataset `all`, one for each dataset."""
+    frozen = {place(sheet.scoring): sheet for sheet in workspace.store.freeze(at).sheets} if at else None
+    if frozen is None:
+        tracks = stored_tracks(workspace, task, dataset, variant)
+    else:
+        tracks = [track for track in _asked(workspace, task, dataset, variant) if place(track) in frozen]
+    if not tracks:
+        where = f"the freeze {quote(at)}" if at else str(workspace.store.folder)
+        raise SharedTaskError(
+            f"There are no runs of task {task.id}{f' on {dataset}' if dataset else ''} in {where}. "
+            "`baseline`, `run` and `add` store them."
+        )
+    every_dataset = (dataset or "").casefold() == ALL
+    shown = [track for track in tracks if track.variant == tracks[0].variant] if every_dataset else tracks[:1]
+    if others := [track for track in tracks if track not in shown]:
+        flags = (
+            f"--dataset {track.dataset}{f' --variant {track.variant}' if track.variant else ''}"
+            for track in others
+        )
+        log.info("There are also runs for: %s.", "; ".join(flags))
+    return [
+        frozen[place(track)] if frozen else track_sheet(workspace, pool, track, measures) for track in shown
+    ]
+
+
+def track_sheet(workspace: Workspace, pool: Pool, track: Track, measures: Sequence[str] = ()) -> Sheet:
+    if track.absence:
+        return _as_last_scored(workspace.shelf(track), f"{track.dataset} is not on this machine")
+    if more := [name for name in measures if not match(name, track.measures)]:
+        for name in more:
+            track.kind.measure(name)
+        wider = Track(track.task, track.dataset, track.variant, workspace.data, more)
+        return current_sheet(workspace, pool, wider, keep=False)
+    return current_sheet(workspace, pool, track)
+
+
+def _as_last_scored(shelf: Shelf, reason: str) -> Sheet:
+    if not (scoring := shelf.scoring()):
+        raise SharedTaskError(f"The runs in {shelf.folder} have not been scored, and {reason}.")
+    log.info("%s, so its scores are the ones last stored.", reason)
+    return shelf.sheet(scoring)
+
+
+def track_of(
+    workspace: Workspace, task_id: str, dataset: str, variant: str | None, protocol: str
+) -> Track | None:
+    """The track behind stored results: by the spec last used here, or by a known one with the same protocol."""
+    remembered = workspace.remembered_spec(task_id)
+    trusted = bool(remembered and remembered.is_file())
+    try:
+        task = find_task(remembered if remembered and trusted else task_id)
+    except SharedTaskError:
+        if trusted:
+            raise
+        return None
+    for track in _asked(workspace, task, None, None):
+        if place(track) == (task_id.casefold(), dataset.casefold(), variant):
+            return track if trusted or track.protocol_hash == protocol else None
+    return None
+
+
+def campaign_sheets(workspace: Workspace, pool: Pool, at: str | None = None) -> list[Sheet]:
+    """Every table of the store."""
+    if at:
+        return workspace.store.freeze(at).sheets
+    sheets = []
+    for shelf in workspace.store.shelves():
+        known = shelf.scoring() or shelf.runs()[0].run
+        track = track_of(workspace, known.task, known.dataset, known.variant, known.hashes["protocol"])
+        lost = f"The spec of task {known.task} on {known.dataset} is not at hand"
+        sheets.append(track_sheet(workspace, pool, track) if track else _as_last_scored(shelf, lost))
+    if not sheets:
+        raise SharedTaskError(
+            f"There are no runs in {workspace.store.folder}. `baseline`, `run` and `add` store them."
+        )
+    return sheets
+
+
+def freeze(workspace: Workspace, pool: Pool, name: str) -> Freeze:
+    frozen = Freeze(name=name, created=now(), sheets=campaign_sheets(workspace, pool))
+    workspace.store.save_freeze(frozen)
+    return frozen

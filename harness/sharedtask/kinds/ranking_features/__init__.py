@@ -1,0 +1,87 @@
+"""Feature selection for learning to rank: QuantumCLEF task 1A."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from pydantic import Field
+
+from sharedtask.datasets.source import Files
+from sharedtask.kinds.base import Answer, Input, Kind, Manifest
+from sharedtask.kinds.ranking_features.source import RankingSource
+from sharedtask.kinds.ranking_measures import LIBRARIES, ranking_measure
+from sharedtask.kinds.selection import Selection, parse_selection
+from sharedtask.problems import Problems
+from sharedtask.records import Measure, UnitScores
+
+if TYPE_CHECKING:
+    from sharedtask.kinds.ranking_features.split import Split
+
+
+class RankingFeatures(Kind["Split", Selection]):
+    leaves: int = Field(10, ge=2, le=131_072)
+    learning_rate: float = Field(0.1, gt=0)
+    min_data_in_leaf: int = Field(1, ge=0)
+    max_trees: int = Field(1000, ge=1)
+    early_stopping: int = Field(
+        100, ge=0, description="Trees without a better validation nDCG; 0 never stops"
+    )
+    validation_cutoff: int = Field(10, ge=1, description="The k of the validation nDCG@k")
+    objective: Literal["lambdarank", "rank_xendcg"] = "lambdarank"
+    deterministic: bool = True
+    threads: int = Field(1, ge=1, description="LightGBM's threads for one run")
+    gain: Literal["exponential", "linear"] = Field("exponential", description="2^label - 1, or the label")
+    no_relevant: Literal["zero", "skip", "one"] = Field(
+        "zero", description="A query with no relevant document"
+    )
+    ties: Literal["row-order", "worst-first"] = Field("row-order", description="The order of equal scores")
+
+    source = RankingSource
+    unit = ("query", "queries")
+    size_label = "features"
+    libraries = ("lightgbm", *LIBRARIES)
+    names_give_method = True
+    most_bytes = 10_000_000
+
+    def measure(self, name: str) -> Measure:
+        return ranking_measure(name)
+
+    def load(self, source: RankingSource, files: Files) -> "Split":
+        from sharedtask.kinds.ranking_features.split import load_split
+
+        return load_split(source, files)
+
+    def practice(self, folder: Path, manifest: Manifest) -> "Split":
+        from sharedtask.kinds.ranking_features.split import practice_split
+
+        return practice_split(folder)
+
+    def manifest(self, data: "Split", case: str, variant: str | None) -> Manifest:
+        return {"features": data.train.features.shape[1]}
+
+    def declared_manifest(self, source: RankingSource, variant: str | None) -> Manifest | None:
+        return {"features": source.features} if source.features else None
+
+    def inputs(self, data: "Split", case: str) -> Mapping[str, Input]:
+        return data.public()
+
+    def parse(self, text: str, manifest: Manifest, problems: Problems) -> Answer[Selection]:
+        return parse_selection(text, "feature", 1, manifest["features"], problems)
+
+    def score(self, data: "Split", case: str, answer: Selection, measures: Sequence[str]) -> UnitScores:
+        from sharedtask.kinds.ranking_features.ranker import score_features
+
+        return score_features(self, data, answer, measures)
+
+    def notes(self, data: "Split", measures: Sequence[str]) -> Sequence[str]:
+        stop = f", early stop after {self.early_stopping} on validation nDCG@{self.validation_cutoff}"
+        empty = {"zero": "scores 0", "skip": "is left out", "one": "scores 1"}[self.no_relevant]
+        ties = "keep the row order" if self.ties == "row-order" else "put the lowest label first"
+        return [
+            *data.notes,
+            f"Ranker: LightGBM {self.objective}, {self.leaves} leaves, learning rate {self.learning_rate:g}, "
+            f"min_data_in_leaf {self.min_data_in_leaf}, at most {self.max_trees:,} trees"
+            f"{stop if self.early_stopping else ''}.",
+            f"Gain is {'2^label - 1' if self.gain == 'exponential' else 'the label'}. "
+            f"A query with no relevant document {empty}. Equal scores {ties}.",
+        ]

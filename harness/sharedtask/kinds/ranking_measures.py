@@ -1,0 +1,23 @@
+"""What the kinds that score rankings share."""
+
+from collections.abc import Sequence
+
+from sharedtask.measures import names
+from sharedtask.records import Measure
+
+LIBRARIES = ("ir-measures", "pytrec-eval-terrier")
+_DESCRIPTIVE = ("Judged", "NumQ", "NumRel", "NumRet")
+
+
+def ranking_measure(name: str) -> Measure:
+    names.provider(name)
+    descriptive = names.parse(name).NAME in _DESCRIPTIVE
+    return Measure(name=name, tested=not descriptive, descriptive=descriptive)
+
+
+def depth(measures: Sequence[str]) -> int | None:
+    """How much of a ranking the measures read, or None for all of it."""
+    parameters = [names.parse(name).params for name in measures]
+    if any("cutoff" not in given or given.get("judged_only") for given in parameters):
+        return None
+    return max((int(given["cutoff"]) for given in parameters), default=1)
