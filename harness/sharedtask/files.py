@@ -49,13 +49,21 @@ def write_synced(path: Path, content: bytes) -> None:
         os.fsync(stream.fileno())
 
 
-def write_whole(path: Path, content: str) -> None:
+@contextmanager
+def whole_file(path: Path) -> Iterator[Path]:
+    """A draft's path, which becomes `path` by one rename if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".draft-{uuid.uuid4().hex}")
     try:
-        write_synced(draft, content.encode())
+        yield draft
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_whole(path: Path, content: str) -> None:
+    with whole_file(path) as draft:
+        write_synced(draft, content.encode())
 
 
 @contextmanager

@@ -22,7 +22,7 @@ LEFT_OUT = frozenset({"__pycache__", ".git", ".venv", ".DS_Store"})
 
 class ProgramSettings(Settings):
     command: list[str] = Field(min_length=1)
-    requirements: list[str] = []
+    requirements: list[str] = Field([])
 
     @field_validator("command")
     @classmethod

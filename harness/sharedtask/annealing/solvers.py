@@ -69,9 +69,10 @@ def emulated(bqm: dimod.BinaryQuadraticModel, parameters: Parameters) -> Prepare
     def sample() -> Solved:
         # Left to its defaults the sampler has no transverse field, and is plain simulated annealing.
         sweeps = parameters.num_sweeps or EMULATED_SWEEPS
+        hottest, coldest = default_beta_range(bqm)
         schedule = {
             "beta_schedule_type": "custom",
-            "Hp_field": np.geomspace(*default_beta_range(bqm), sweeps),
+            "Hp_field": np.geomspace(hottest, coldest, sweeps),
             "Hd_field": np.linspace(FIRST_TRANSVERSE_FIELD, 0, sweeps),
         }
         given = parameters.given("num_reads seed")

@@ -163,7 +163,7 @@ class Executor:
         warnings = [Problem("warning", None, warning) for warning in broker.warnings]
         update = {"ledger": broker.ledger, "problems": [*result.record.problems, *warnings]}
         if broker.over_budget:
-            update |= {"outcome": Outcome.OVER_BUDGET, "message": broker.over_budget}  # type: ignore[dict-item]
+            update |= {"outcome": Outcome.OVER_BUDGET, "message": broker.over_budget}
         return CaseResult(result.record.model_copy(update=update), result.files)
 
     def _store(self, plan: Plan, results: dict[str, CaseResult], replace: bool) -> Run:

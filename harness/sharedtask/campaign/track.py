@@ -54,7 +54,7 @@ class Track:
             return self.source.files(self.finder)
         except MissingDataError as error:
             fetch = f"`sharedtask fetch {self.task.id} --dataset {self.dataset}` gets it."
-            advice = " ".join(filter(None, (self.source.fetchable and fetch, self.source.obtain)))
+            advice = f"{fetch if self.source.fetchable else ''} {self.source.obtain}".strip()
             raise MissingDataError(f"{self.dataset} is missing: {error}. {advice}".strip()) from None
 
     @property

@@ -27,7 +27,7 @@ class Finding:
 
     def __str__(self) -> str:
         place = " ".join(
-            filter(None, (self.task, self.dataset, self.variant, self.result != UNCHECKED and self.run))
+            filter(None, (self.task, self.dataset, self.variant, self.run if self.result != UNCHECKED else None))
         )
         return f"{place}: {self.result}: {self.detail}"
 
@@ -109,7 +109,7 @@ def verify(
     findings: list[Finding] = []
     for sheet in workspace.store.freeze(at).sheets if at else last_scored:
         scoring = sheet.scoring
-        wanted = (task and task.id, dataset, variant)
+        wanted = (task.id if task else None, dataset, variant)
         if all(
             not asked or asked.casefold() == (found or "").casefold()
             for asked, found in zip(wanted, place(scoring), strict=True)

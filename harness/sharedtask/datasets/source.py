@@ -1,6 +1,6 @@
 """A dataset's declaration in a spec, and where its files are."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, ClassVar, Self
@@ -35,9 +35,10 @@ class Finder:
         wanted = str(Path(relative).expanduser())
         return inside(self.spec_folder, wanted) or inside(self.data_folder, wanted)
 
-    def need(self, relative: str) -> Path:
-        if found := self.find(relative):
-            return found
+    def need(self, relative: str, also_in: Sequence[str] = ()) -> Path:
+        for candidate in (relative, *(f"{folder}/{relative}" for folder in also_in)):
+            if found := self.find(candidate):
+                return found
         raise MissingDataError(f"'{relative}' is neither beside the spec nor in {self.data_folder}")
 
 
@@ -68,6 +69,8 @@ class Source(Settings):
     # Keys of which a dataset gives exactly one, and file keys that participants get anyway.
     one_of: ClassVar[tuple[str, ...]] = ()
     public_files: ClassVar[tuple[str, ...]] = ()
+    # Further folders in which to look for the files.
+    also_in: ClassVar[tuple[str, ...]] = ()
 
     @model_validator(mode="after")
     def _one_origin(self) -> Self:
@@ -81,7 +84,7 @@ class Source(Settings):
 
     def files(self, finder: Finder) -> dict[str, Path]:
         """The files that the kind reads, by role. Raises `MissingDataError` where one is absent."""
-        return {key: finder.need(path) for key, path in self._named_files().items()}
+        return {key: finder.need(path, self.also_in) for key, path in self._named_files().items()}
 
     def settings(self) -> dict[str, object]:
         """The keys that can change a score. A file counts by its content, and not by its path."""

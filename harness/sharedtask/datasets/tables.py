@@ -28,12 +28,13 @@ class Table:
             line + "\n" for _, text in text_blocks(path) for line in text.removesuffix("\n").split("\n")
         )
         wanted = {_plain(name) for name in required}
-        for self._header_line, text in enumerate(itertools.islice(self._lines, HEADER_WITHIN_LINES), 1):
+        for line, text in enumerate(itertools.islice(self._lines, HEADER_WITHIN_LINES), 1):
             splits = {
                 mark: next(csv.reader([text], delimiter=mark, skipinitialspace=True)) for mark in SEPARATORS
             }
             fitting = [mark for mark, names in splits.items() if wanted <= set(map(_plain, names))]
             if fitting:
+                self._header_line = line
                 self._separator = max(fitting, key=lambda mark: len(splits[mark]))
                 self.columns = [name.strip() for name in splits[self._separator]]
                 return

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeAlias, TypeVar
 
 from sharedtask.datasets.source import Files, Source
-from sharedtask.errors import SharedTaskError
+from sharedtask.errors import SharedTaskError, quote, some
 from sharedtask.kinds.run_names import RunName, Vocabulary, read_name
 from sharedtask.problems import Problems
 from sharedtask.records import Measure, Plot, UnitScores
@@ -108,3 +108,13 @@ class Kind(Settings, Generic[Data, Value]):
     def read_name(self, name: str, vocabulary: Vocabulary) -> RunName:
         """What a run file's name says."""
         return read_name(name, vocabulary, self.names_give_method)
+
+
+def own_measure(name: str, known: Sequence[Measure]) -> Measure:
+    """One of a kind's own measures, whose names are exact."""
+    for measure in known:
+        if measure.name == name:
+            return measure
+    raise SharedTaskError(f"There is no measure {quote(name)} here. Choose from: {some((m.name for m in known), 12)}.")
+
+

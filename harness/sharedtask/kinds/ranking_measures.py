@@ -21,3 +21,8 @@ def depth(measures: Sequence[str]) -> int | None:
     if any("cutoff" not in given or given.get("judged_only") for given in parameters):
         return None
     return max((int(given["cutoff"]) for given in parameters), default=1)
+
+
+def list_length(measures: Sequence[str], default: int) -> int:
+    """How many results to rank, where the harness does the ranking."""
+    return max((depth([name]) or default for name in measures), default=1)

@@ -1,1 +1,1 @@
-"""Measures of a ranking, named and computed by ir_measures."""
+"""Measures: those of a ranking, through ir_measures, and our own."""

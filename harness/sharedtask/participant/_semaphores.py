@@ -3,7 +3,7 @@
 Their locks are POSIX semaphores, which the C library keeps in /dev/shm. These live in the scratch folder.
 """
 
-import _multiprocessing
+import _multiprocessing  # type: ignore[import-not-found]
 import ctypes
 import mmap
 import os

@@ -19,6 +19,16 @@ def training_rows(case: Case, most: int = 100_000) -> tuple[NDArray[Any], NDArra
     return rows, np.array(labels[::step])
 
 
+def interaction_matrices(case: Case) -> tuple[Any, Any]:
+    """Task 1B's sparse users × items and items × features matrices."""
+    from scipy.sparse import csr_array
+
+    seen, described = case.array("urm-pairs"), case.array("icm-pairs")
+    items = 1 + max(seen[:, 1].max(), described[:, 0].max(initial=0))
+    urm = csr_array((np.ones(len(seen)), tuple(seen.T)), (1 + seen[:, 0].max(), items))
+    return urm, csr_array((np.array(case.array("icm-values")), tuple(described.T)), (items, case.parameters["features"]))
+
+
 def binned(features: NDArray[Any], bins: int = 10) -> NDArray[Any]:
     """Each feature as the number of its quantile."""
     edges = np.quantile(features, np.linspace(0, 1, bins + 1)[1:-1], axis=0)

@@ -1,7 +1,5 @@
 """From a sheet of stored scores to a table with its tests."""
 
-from typing import cast
-
 import numpy as np
 
 from sharedtask.errors import SharedTaskError, match
@@ -31,7 +29,7 @@ def _tests(scoring: Scoring, view: View) -> tuple[Method, TestName | None]:
     test = scoring.default_test if asked is None or asked in TUKEY else asked
     method = Method(test, scoring.table.alpha, scoring.test_to_train, scoring.table.permutations)
     if asked in TUKEY or view.all_pairs:
-        return method, asked or (test if by_fold else cast(TestName, "tukey"))
+        return method, asked or (test if by_fold else "tukey")
     return method, None
 
 

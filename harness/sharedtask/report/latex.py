@@ -44,7 +44,7 @@ ACCENTS = dict(
 def _character(character: str) -> str:
     if character.isascii() or character in SYMBOLS:
         return SYMBOLS.get(character, character)
-    letter, *accents = unicodedata.normalize("NFD", character)
+    letter, *accents = list(unicodedata.normalize("NFD", character))
     if letter.isascii() and letter.isalpha() and len(accents) == 1 and accents[0] in ACCENTS:
         return f"\\{ACCENTS[accents[0]]}{{{letter}}}"
     # XeTeX and LuaTeX take any script. pdfTeX would stop, so it gets the code point.

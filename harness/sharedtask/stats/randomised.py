@@ -16,6 +16,7 @@ def _signs(units: int, permutations: int, exact: bool, width: int) -> Iterator[V
     step = max(1, CELLS_AT_ONCE // max(units, width))
     for start in range(0, permutations, step):
         rows = min(step, permutations - start)
+        bits: Values
         if exact:
             bits = (np.arange(start, start + rows)[:, None] >> np.arange(units)) & 1
         else:

@@ -1,0 +1,6 @@
+"""Keep every feature."""
+
+from sharedtask.participant import Case
+
+case = Case()
+case.answer(range(case.parameters["features"]))

@@ -1,0 +1,137 @@
+"""Runs in TREC's format, checked, and ordered as trec_eval orders them."""
+
+import hashlib
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sharedtask.datasets.arrays import Array
+from sharedtask.datasets.columns import read_columns
+from sharedtask.errors import count, quote, some
+from sharedtask.problems import Problems, UnreadableError
+
+FORM = "TOPIC Q0 DOCUMENT RANK SCORE TAG"
+
+
+@dataclass(frozen=True)
+class Rankings:
+    spans: dict[str, slice]
+    """Each judged topic's rows, best first."""
+    documents: pa.Array
+    scores: Array
+
+    def of(self, topic: str, depth: int | None = None) -> list[str]:
+        return list(self.documents[self.spans.get(topic, slice(0))][:depth].to_pylist())
+
+    def digest(self) -> str:
+        """Equal for runs that rank the same documents, whatever their scores and tags."""
+        found = hashlib.sha256()
+        for topic, span in sorted(self.spans.items()):
+            ranking = pa.LargeListArray.from_arrays([span.start, span.stop], self.documents)
+            found.update(f"{topic} {pc.binary_join(ranking, pa.scalar(' ', pa.large_string()))[0]}\n".encode())
+        return found.hexdigest()
+
+
+@dataclass(frozen=True)
+class _Rows:
+    lines: Array
+    topics: Array
+    """Places in `names`."""
+    names: list[str]
+    documents: pa.Array
+    ranks: Array
+    scores: Array
+
+
+def _read(blocks: Iterable[tuple[int, str]], judged: Collection[str], problems: Problems) -> _Rows:
+    lines, topics, documents, ranks, scores, tags = [], [], [], [], [], set()
+    for block in read_columns(blocks, FORM, problems, judged):
+        lines.append(block.lines)
+        topics.append(block.texts(0))
+        documents.append(block.texts(2).cast(pa.large_string()))
+        ranks.append(block.numbers(3, "rank"))
+        scores.append(block.numbers(4, "score"))
+        tags.update(block.texts(5).unique()[:6].to_pylist())
+    if not sum(map(len, lines)):
+        raise UnreadableError(f"the file has no results. Write each line as {FORM}.")
+    if len(tags) > 1:
+        problems.warning(f"the file has several tags ({some(sorted(tags), 3)}). It is scored as one run.")
+    coded = pa.concat_arrays(topics).dictionary_encode()
+    return _Rows(
+        np.concatenate(lines),
+        coded.indices.to_numpy(),
+        coded.dictionary.to_pylist(),
+        pa.concat_arrays(documents),
+        np.concatenate(ranks),
+        np.concatenate(scores),
+    )
+
+
+def _check_topics(rows: _Rows, judged: Collection[str], problems: Problems) -> None:
+    present = set(rows.names)
+    if present.isdisjoint(judged):
+        problems.error(
+            f"no topic matches the judgments: the run has {quote(rows.names[0])}, and the qrels have "
+            f"{quote(next(iter(judged)))}. Check that the run is for this dataset, and writes ids the same way.",
+            int(rows.lines[0]),
+        )
+        return
+    if missing := [topic for topic in judged if topic not in present]:
+        problems.warning(f"the run lacks {count(len(missing), 'judged topic')}, which count 0: {some(missing)}.")
+    if extra := [topic for topic in rows.names if topic not in judged]:
+        line = int(rows.lines[np.argmax(rows.topics == rows.names.index(extra[0]))])
+        problems.warning(f"the run has {count(len(extra), 'topic')} without judgments, left out: {some(extra)}.", line)
+
+
+def _check_repeats(rows: _Rows, problems: Problems) -> None:
+    keys = rows.topics.astype(np.int64) << 32 | rows.documents.dictionary_encode().indices.to_numpy()
+    if np.diff(np.sort(keys)).all():
+        return
+    _, first, codes = np.unique(keys, return_index=True, return_inverse=True)
+    for row in np.flatnonzero(first[codes] != np.arange(len(keys))):
+        problems.error(
+            f"topic {quote(rows.names[rows.topics[row]])} has document {quote(rows.documents[row].as_py())} on "
+            f"line {rows.lines[first[codes[row]]]} and on line {rows.lines[row]}. Keep one.",
+            int(rows.lines[row]),
+            "twice",
+        )
+
+
+def _order(rows: _Rows, problems: Problems) -> Array:
+    """By topic, then by falling score in single precision, then by falling document id."""
+    order = np.lexsort((rows.ranks, -rows.scores, rows.topics))
+    same_topic = np.diff(rows.topics[order]) == 0
+    if len(against := np.flatnonzero(same_topic & (np.diff(rows.ranks[order]) < 0))):
+        problems.warning(
+            f"ranks contradict the scores in {count(len(np.unique(rows.topics[order[against]])), 'topic')}. "
+            "The order comes from the scores, highest first, so negate them if lower is better.",
+            int(rows.lines[order[against[0]]]),
+        )
+    tied = same_topic & (np.diff(rows.scores[order].astype(np.float32).astype(np.float64)) == 0)
+    places = np.flatnonzero(np.append(tied, False) | np.append(False, tied))
+    groups = pa.table({"tie": np.cumsum(np.append(True, ~tied))[places], "id": rows.documents.take(order[places])})
+    settled = order[places][pc.sort_indices(groups, [("tie", "ascending"), ("id", "descending")]).to_numpy()]
+    if len(moved := order[places][settled != order[places]]):
+        problems.warning(
+            f"ties changed the order in {count(len(np.unique(rows.topics[moved])), 'topic')}. Scores that are "
+            "equal in single precision go to the higher document id first. Give distinct scores to keep your order.",
+            int(rows.lines[moved].min()),
+        )
+    order[places] = settled
+    return order
+
+
+def read_run(blocks: Iterable[tuple[int, str]], judged: Collection[str], problems: Problems) -> Rankings:
+    rows = _read(blocks, judged, problems)
+    for row in np.flatnonzero(np.abs(rows.scores) > np.finfo(np.float32).max):
+        problems.error("the score is too large for single precision. Scale the scores.", int(rows.lines[row]), "large")
+    _check_topics(rows, judged, problems)
+    _check_repeats(rows, problems)
+    if problems.failed:
+        return Rankings({}, rows.documents, rows.scores)
+    order, ends = _order(rows, problems), [0, *np.cumsum(np.bincount(rows.topics)).tolist()]
+    spans = {name: slice(ends[n], ends[n + 1]) for n, name in enumerate(rows.names) if name in judged}
+    return Rankings(spans, rows.documents.take(order), rows.scores[order])

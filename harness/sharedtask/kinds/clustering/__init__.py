@@ -1,0 +1,85 @@
+"""Clustering for retrieval: QuantumCLEF task 2."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from pydantic import Field
+
+from sharedtask.datasets.source import Files
+from sharedtask.kinds.base import Answer, Input, Kind, Manifest
+from sharedtask.kinds.clustering.source import ClusteringSource
+from sharedtask.kinds.ranking_measures import LIBRARIES, ranking_measure
+from sharedtask.problems import Problems
+from sharedtask.records import Measure, Plot, UnitScores
+
+if TYPE_CHECKING:
+    from sharedtask.kinds.clustering.answers import Clusters
+    from sharedtask.kinds.clustering.corpus import Corpus
+
+OWN = {
+    "DBI": Measure(name="DBI", higher_is_better=False, tested=False),
+    "searched": Measure(name="searched", tested=False, descriptive=True),
+}
+
+
+class Clustering(Kind["Corpus", "Clusters"]):
+    clusters: list[Annotated[int, Field(ge=2, le=100_000)]] = Field([10, 25, 50], min_length=1, description="Each is a variant")
+    gain: Literal["label-1", "label"] = Field("label-1", description="Never below 0")
+    list_length: int = Field(1000, ge=1, description="Documents ranked, for measures without a cutoff")
+
+    source = ClusteringSource
+    unit = ("query", "queries")
+    size_label = "centroids"
+    variant_label = "clusters"
+    plots = (Plot(shape="scatter", x="DBI", y="nDCG@10"),)
+    companions = ("searched",)
+    libraries = ("faiss-cpu", "numpy", *LIBRARIES)
+    names_give_method = True
+    most_bytes = longest_line = 500_000_000
+
+    def variants(self) -> Sequence[str]:
+        return [str(count) for count in dict.fromkeys(self.clusters)]
+
+    def measure(self, name: str) -> Measure:
+        return OWN.get(name) or ranking_measure(name)
+
+    def load(self, source: ClusteringSource, files: Files) -> "Corpus":
+        from sharedtask.kinds.clustering.readers import load_corpus
+
+        return load_corpus(source, files).checked(self.gain == "label-1", max(self.clusters))
+
+    def practice(self, folder: Path, manifest: Manifest) -> "Corpus":
+        from sharedtask.kinds.clustering.readers import practice_corpus
+
+        return practice_corpus(folder)
+
+    def manifest(self, data: "Corpus", case: str, variant: str | None) -> Manifest:
+        documents = data.documents
+        return {"clusters": int(variant or 0), "dimensions": documents.vectors.shape[1], "documents": documents.ids}
+
+    def inputs(self, data: "Corpus", case: str) -> Mapping[str, Input]:
+        return data.public()
+
+    def parse(self, text: str, manifest: Manifest, problems: Problems) -> Answer["Clusters"]:
+        from sharedtask.kinds.clustering.answers import parse_clusters
+
+        return parse_clusters(text, manifest, problems)
+
+    def score(self, data: "Corpus", case: str, answer: "Clusters", measures: Sequence[str]) -> UnitScores:
+        from sharedtask.kinds.clustering.retrieval import score_clusters
+
+        return score_clusters(self, data, answer, [name for name in measures if name not in OWN])
+
+    def context(self, data: "Corpus", measures: Sequence[str]) -> Mapping[str, UnitScores]:
+        from sharedtask.kinds.clustering.retrieval import score_exhaustive
+
+        return {"exhaustive search": score_exhaustive(self, data, [name for name in measures if name not in OWN])}
+
+    def notes(self, data: "Corpus", measures: Sequence[str]) -> Sequence[str]:
+        return [
+            *data.notes,
+            "A query goes to its nearest centroid, and that cluster's documents are ranked, both by cosine. "
+            f"The gain is the label{' minus 1' * (self.gain == 'label-1')}, and the ideal ranking uses all of a query's "
+            "judgments. DBI is Euclidean, about the clusters' means. searched is the share of documents that a query is compared with.",
+        ]
