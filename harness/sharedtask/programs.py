@@ -60,7 +60,8 @@ class Program:
         manifest = folder / "program.toml"
         if not manifest.is_file() or manifest.is_symlink():
             raise SharedTaskError(
-                f'{folder} is not a program: it needs a file program.toml with command = ["python", "main.py"].'
+                f"{folder} is not a program: it needs a file program.toml with command = "
+                '["python", "main.py"].'
             )
         for path in private:
             if path.resolve().is_relative_to(folder):

@@ -22,7 +22,7 @@ BLOCK_BYTES = 16_000_000
 
 
 def decode(content: bytes, first_line: int = 1) -> str:
-    """UTF-8 text with any line ends as `\\n`. Byte-order marks go, also those that joined files leave inside."""
+    """UTF-8 text with any line ends as `\\n`. Byte-order marks go, also those inside joined files."""
     content = content.replace(codecs.BOM_UTF8, b"")
     if b"\r" in content:
         content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")

@@ -8,7 +8,7 @@ from sharedtask.participant.qubo import select
 
 
 def costs(features, labels, size):
-    """The sum, over chosen i, of half its mean |r| with the other chosen features, less its |r| with the label."""
+    """Each chosen feature pays half its mean |r| with the others chosen, and gains its |r| with the label."""
     with np.errstate(invalid="ignore", divide="ignore"):
         correlations = np.abs(np.corrcoef(np.column_stack([features, labels]), rowvar=False))
     # A constant feature has no correlations. It says nothing, and adds nothing to any other.

@@ -1,4 +1,4 @@
-"""A QUBO for each batch of rows, which keeps three quarters: those that agree with their neighbours and differ in words."""
+"""A QUBO for each batch keeps three quarters of its rows: typical of their label, and unlike each other."""
 
 import json
 

@@ -4,5 +4,7 @@ from sharedtask.participant import Case
 from sharedtask.participant.relevance import SVMPredictor
 
 case = Case()
-predictor = SVMPredictor("fusion", a=20, b=20, seed=case.seed).fit(case.array("train-scores"), case.array("train-labels"))
+predictor = SVMPredictor("fusion", a=20, b=20, seed=case.seed).fit(
+    case.array("train-scores"), case.array("train-labels")
+)
 case.answer(" ".join(map(str, row)) for row in predictor.predict(case.array("test-scores")))

@@ -30,5 +30,7 @@ for topic in case.parameters["topics"]:
             damping = 1.2 * (0.25 + 0.75 * len(documents[document]) / mean_length)
             scores[document] += rarity * times * 2.2 / (times + damping)
     # Falling ranks for scores, so that no tie is left to the scorer.
-    lines += [f"{topic} Q0 {name} {rank} {-rank} bm25" for rank, (name, _) in enumerate(scores.most_common(1000), 1)]
+    lines += [
+        f"{topic} Q0 {name} {rank} {-rank} bm25" for rank, (name, _) in enumerate(scores.most_common(1000), 1)
+    ]
 case.answer(lines)

@@ -17,7 +17,7 @@ PEGASUS_CLIQUE = 180
 EMBEDDING_SECONDS = 60
 # Above this many neighbours for each variable, only a clique embedding is worth a try.
 DENSE_DEGREE = 50
-EMULATED_SWEEPS = 1000
+EMULATED_SWEEPS = 200
 FIRST_TRANSVERSE_FIELD = 2.0
 
 

@@ -88,7 +88,10 @@ def _objection(stored: Run, file: Checked, record: CaseRecord, replace: bool) ->
     if replace:
         return None
     if earlier and earlier.answer_hash != record.answer_hash:
-        return "a different file is stored under this name. Rename this one, or pass --replace, which keeps the old."
+        return (
+            "a different file is stored under this name. "
+            "Rename this one, or pass --replace, which keeps the old."
+        )
     if earlier and earlier.input_hash != record.input_hash:
         return "this file is stored for an earlier public input. If it answers today's too, pass --replace."
     if team and stored.team and team.casefold() != stored.team.casefold():

@@ -34,7 +34,10 @@ def over_the_cap(track: Track, shelf: Shelf, team: str | None, name: str) -> str
     ]
     if len(others) < cap:
         return None
-    return f"team {quote(team)} already has {count(len(others), 'run')} here, and the cap is {cap}. Withdraw one first."
+    return (
+        f"team {quote(team)} already has {count(len(others), 'run')} here, and the cap is {cap}. "
+        "Withdraw one first."
+    )
 
 
 def set_withdrawn(track: Track, shelf: Shelf, name: str, withdrawn: bool) -> None:

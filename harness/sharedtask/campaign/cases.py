@@ -74,7 +74,8 @@ def _backend(job: CaseJob) -> str:
     backend = job.backend or backends.best()
     if backend == backends.NONE and not job.trusted:
         raise SharedTaskError(
-            f"This machine has no sandbox (`sharedtask doctor` says why), so {job.program.folder.name} could read "
+            "This machine has no sandbox (`sharedtask doctor` says why), "
+            f"so {job.program.folder.name} could read "
             "the hidden truth and all of your files. If you trust it, pass --no-sandbox."
         )
     return backend

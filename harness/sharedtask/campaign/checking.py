@@ -70,7 +70,7 @@ class Checker:
     declared: Declared
 
     def check(self, route: Route, score_unless: Sequence[str | None] | None = None) -> Checked:
-        """Check a file. With `score_unless`, also score it while it is parsed, unless its hash is among those."""
+        """With `score_unless`, the file is also scored as it is parsed, unless its hash is among those."""
         checked, track = Checked(route, list(route.problems)), route.track
         try:
             if track:
@@ -110,7 +110,8 @@ class Checker:
         }
         if self.declared and (unlisted := [name for name in ids or () if name not in checked.declared]):
             warn(
-                f"problem {quote(unlisted[0])} is not in the list of problems, so the annealing time is unknown."
+                f"problem {quote(unlisted[0])} is not in the list of problems, "
+                "so the annealing time is unknown."
             )
         for name in ids or ():
             kind = checked.declared[name][0] if name in checked.declared else None
@@ -119,7 +120,8 @@ class Checker:
             if (method == "QA" and simulated) or (method == "SA" and quantum):
                 checked.conflict = True
                 warn(
-                    f"the name says {method}, but problem {quote(name)} was {'not ' * simulated}solved by a QPU. "
+                    f"the name says {method}, but problem {quote(name)} was "
+                    f"{'not ' * simulated}solved by a QPU. "
                     "The run is scored, and stays out of the comparison of annealers."
                 )
                 break

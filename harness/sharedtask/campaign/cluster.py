@@ -1,4 +1,4 @@
-"""The same work on a Dask cluster. Workers run and score; only the client stores, anneals and keeps the quota."""
+"""The same work on a Dask cluster. Workers run and score; the client stores, anneals and keeps the quota."""
 
 import json
 import logging
@@ -86,7 +86,7 @@ def _unpack(packed: Packed, folder: Path) -> None:
 
 
 def _run_on_worker(address: Address, job: CaseJob, packed: Packed, key: str) -> tuple[CaseResult, str]:
-    """Run a case, passing its annealing requests to the client. Returns the result and this attempt's name."""
+    """The case's result and this attempt's name. Its annealing requests are passed to the client."""
     track, worker, attempt = _track_at(address), distributed.get_worker(), uuid.uuid4().hex
     folder = cached_folder("programs", job.program.hash, lambda draft: _unpack(packed, draft))
     client, stop = distributed.get_client(), threading.Event()

@@ -158,7 +158,8 @@ class Commands(ExitStack):
             )
         if len(holding) > 1 and not self.every_dataset:
             raise SharedTaskError(
-                f"{quote(run)} is a run of {some(holding)}. Choose with --dataset and --variant, or pass --dataset all."
+                f"{quote(run)} is a run of {some(holding)}. "
+                "Choose with --dataset and --variant, or pass --dataset all."
             )
         for track in holding:
             set_withdrawn(track, self.workspace.shelf(track), run, not undo)

@@ -54,7 +54,10 @@ def _libraries() -> list[str]:
 
         ranker = f"{lightgbm.__version__} loads"
     except OSError:
-        ranker = f"does not load. Install OpenMP: {'brew install libomp' if sys.platform == 'darwin' else 'apt install libgomp1'}"
+        ranker = (
+            "does not load. Install OpenMP: "
+            f"{'brew install libomp' if sys.platform == 'darwin' else 'apt install libgomp1'}"
+        )
     from dwave.cloud.config import load_config
 
     try:

@@ -79,7 +79,8 @@ class Executor:
         for name, found in program.files.items():
             if found in hidden:
                 raise SharedTaskError(
-                    f"{folder / name} is the dataset's file {hidden[found]}, which a program must not see. Remove it."
+                    f"{folder / name} is the dataset's file {hidden[found]}, "
+                    "which a program must not see. Remove it."
                 )
         return program
 
@@ -130,7 +131,8 @@ class Executor:
             edited = run.outcome == Outcome.OK and run.hashes["program"] != plan.program.hash
             if edited and plan.origin == "program" and not (replace or self.track.practice):
                 raise SharedTaskError(
-                    f"{quote(plan.name)} is stored, from a different program. Give another --id, or pass --replace, "
+                    f"{quote(plan.name)} is stored, from a different program. "
+                    "Give another --id, or pass --replace, "
                     "which keeps the old run as an earlier revision."
                 )
         if plan.role == "ranked" and (reason := over_the_cap(self.track, self.shelf, plan.team, plan.name)):

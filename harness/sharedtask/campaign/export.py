@@ -38,7 +38,8 @@ def _public_spec(track: Track) -> str:
     tables = {"": top, **{name: task.file.values.get(name, {}) for name in ("budget", "protocol")}}
     tables[f"datasets.{_toml(track.dataset)}"] = {"exported": "."}
     lines = [
-        "# `sharedtask validate task.toml FILE` checks a run file; `sharedtask run task.toml PROGRAM` tries a program."
+        "# `sharedtask validate task.toml FILE` checks a run file; `sharedtask run task.toml "
+        "PROGRAM` tries a program."
     ]
     for name, values in tables.items():
         lines += [f"\n[{name}]"] * bool(name) + [f"{key} = {_toml(value)}" for key, value in values.items()]
@@ -75,6 +76,7 @@ def export(workspace: Workspace, tracks: Sequence[Track], folder: Path) -> None:
         for track in tracks:
             workspace.shelf(track).mark_exported()
         log.warning(
-            "One case's training labels are another's hidden labels, so this export reveals them. Tables mark "
+            "One case's training labels are another's hidden labels, "
+            "so this export reveals them. Tables mark "
             "run files, and programs run from now on, as having had access to them."
         )

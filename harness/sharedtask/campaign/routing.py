@@ -104,7 +104,8 @@ class Router:
         if len(claims) != 1:
             fits = f"fits the tasks {some(task.id for task, _ in claims)}" if claims else "gives no task"
             raise SharedTaskError(
-                f"the name {fits}. Start it with the task's id and '_' ({some((t.id for t in self._known), 12)}), "
+                f"the name {fits}. Start it with the task's id and '_' "
+                f"({some((t.id for t in self._known), 12)}), "
                 "or name the task in the command."
             )
         return claims[0]
@@ -140,7 +141,8 @@ class Router:
             route.problems.append(Problem("warning", None, message))
         elif not (team or flag) and structured:
             message = (
-                f"{quote(name.rest)} does not show where the team ends and the id starts, so the run has no team. "
+                f"{quote(name.rest)} does not show where the team ends and the id starts, "
+                "so the run has no team. "
                 "Name it TEAM_ID with no other '_', or pass --team or --teams."
             )
             route.problems.append(Problem("warning", None, message))

@@ -85,7 +85,7 @@ def _as_last_scored(shelf: Shelf, reason: str) -> Sheet:
 def track_of(
     workspace: Workspace, task_id: str, dataset: str, variant: str | None, protocol: str
 ) -> Track | None:
-    """The track behind stored results: by the spec last used here, or by a known one with the same protocol."""
+    """The track behind stored results: by the spec last used here, or a known one of the same protocol."""
     remembered = workspace.remembered_spec(task_id)
     trusted = bool(remembered and remembered.is_file())
     try:

@@ -32,7 +32,7 @@ def _copy_program(source: Path, target: Path) -> None:
 
 
 def start_campaign(folder: Path, like: str | None) -> str:
-    """A folder that works as it is. In an existing campaign, only the task is added. Returns the task's id."""
+    """Returns the task's id. In an existing campaign, only the task is added."""
     task = find_task(like) if like else Task.load(TEMPLATES / "my-track.toml")
     baselines = {
         written: task.baseline_folder(written) for name in task.sources for written in task.baselines(name)

@@ -27,7 +27,9 @@ class Finding:
 
     def __str__(self) -> str:
         place = " ".join(
-            filter(None, (self.task, self.dataset, self.variant, self.run if self.result != UNCHECKED else None))
+            filter(
+                None, (self.task, self.dataset, self.variant, self.run if self.result != UNCHECKED else None)
+            )
         )
         return f"{place}: {self.result}: {self.detail}"
 
@@ -48,7 +50,10 @@ def _difference(stored: Scores, fresh: Scores) -> str | None:
         ]
         if changed:
             first = changed[0]
-            return f"{measure} differs on {count(len(changed), 'unit')}: {quote(first)} was {before[first]} and is now {after[first]}."
+            return (
+                f"{measure} differs on {count(len(changed), 'unit')}: "
+                f"{quote(first)} was {before[first]} and is now {after[first]}."
+            )
     return None
 
 

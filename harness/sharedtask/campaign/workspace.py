@@ -17,6 +17,18 @@ log = logging.getLogger(__name__)
 Place = str | Path | None
 
 
+def _merged(reasons: list[str]) -> list[str]:
+    """One line for all the datasets that are missing for the same reason."""
+    names: dict[str, list[str]] = {}
+    for reason in reasons:
+        name, _, why = reason.partition(" ")
+        names.setdefault(why, []).append(name)
+    return [
+        f"{', '.join(group)} {why.replace('is missing', 'are missing', len(group) > 1)}"
+        for why, group in names.items()
+    ]
+
+
 class Workspace:
     def __init__(self, runs: Place = None, data: Place = None) -> None:
         self.store = Store(Path(runs or os.environ.get("SHAREDTASK_RUNS") or "runs").expanduser().resolve())
@@ -33,7 +45,7 @@ class Workspace:
     def present(
         self, task: Task, dataset: str | None, variant: str | None, for_baselines: bool = False
     ) -> list[Track]:
-        """The dataset asked for, all that are present, or the first that is; each in the variants asked for."""
+        """The dataset asked for, all that are present, or the first that is, in the variants asked for."""
         variants = task.variants(variant)
         if dataset and dataset.casefold() != ALL:
             chosen = [task.dataset(dataset)]
@@ -51,8 +63,10 @@ class Workspace:
                     if not dataset:
                         break
             if not chosen:
-                raise SharedTaskError("\n".join([f"No dataset of task {task.id} can be used.", *passed]))
-            for reason in passed:
+                raise SharedTaskError(
+                    "\n".join([f"No dataset of task {task.id} can be used.", *_merged(passed)])
+                )
+            for reason in _merged(passed):
                 log.info("%s", reason)
             log.info("Using %s.", ", ".join(chosen))
         return [self.track(task, name, each) for name in chosen for each in variants]

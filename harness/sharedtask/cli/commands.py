@@ -315,7 +315,10 @@ def verify(
     same, different, unchecked = (
         sum(f.result == result for f in findings) for result in (SAME, DIFFERENT, UNCHECKED)
     )
-    summary = f"{count(len(findings), 'run')}: {same:,} {SAME}, {different:,} {DIFFERENT}, {unchecked:,} {UNCHECKED}."
+    summary = (
+        f"{count(len(findings), 'run')}: "
+        f"{same:,} {SAME}, {different:,} {DIFFERENT}, {unchecked:,} {UNCHECKED}."
+    )
     print_lines([*dict.fromkeys(str(finding) for finding in findings if finding.result != SAME), summary])
     raise Exit(1 if different else 2 if unchecked else 0)
 

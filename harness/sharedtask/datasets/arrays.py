@@ -25,7 +25,8 @@ def read_npz(path: Path, required: Sequence[str], optional: Sequence[str] = ()) 
             return {name: archive[name] for name in (*required, *optional) if name in archive}
     except (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         raise SharedTaskError(
-            f"{path}: cannot be read ({error}). Save it with numpy.savez, with text as str and not as objects."
+            f"{path}: cannot be read ({error}). "
+            "Save it with numpy.savez, with text as str and not as objects."
         ) from None
 
 
@@ -54,12 +55,17 @@ def checked_names(path: Path, name: str, names: Array) -> list[str]:
         names = names.astype(np.int64)
     if names.ndim != 1 or names.dtype.kind not in "USiub":
         raise SharedTaskError(f"{path}: '{name}' must be a list of texts or of whole numbers.")
-    return [item.decode(errors="backslashreplace") if isinstance(item, bytes) else str(item) for item in names.tolist()]
+    return [
+        item.decode(errors="backslashreplace") if isinstance(item, bytes) else str(item)
+        for item in names.tolist()
+    ]
 
 
 def check_directions(path: Path, name: str, vectors: Array) -> None:
     if len(zero := np.flatnonzero(~vectors.any(axis=1))):
-        raise SharedTaskError(f"{path}: row {zero[0]} of '{name}' is all zeros, so it has no cosine. Remove it.")
+        raise SharedTaskError(
+            f"{path}: row {zero[0]} of '{name}' is all zeros, so it has no cosine. Remove it."
+        )
 
 
 def write_npz(path: Path, arrays: Mapping[str, Any]) -> None:

@@ -14,7 +14,9 @@ def _opened(name: str) -> Iterator[Any]:
     try:
         dataset = ir_datasets.load(name)
     except KeyError:
-        raise SharedTaskError(f"ir_datasets has no dataset {quote(name)}. See https://ir-datasets.com.") from None
+        raise SharedTaskError(
+            f"ir_datasets has no dataset {quote(name)}. See https://ir-datasets.com."
+        ) from None
     if not dataset.has_qrels():
         raise SharedTaskError(f"The ir_datasets dataset {quote(name)} has no qrels. Name one of its subsets.")
     try:
@@ -30,7 +32,11 @@ def qrels_text(name: str) -> str:
 
 def queries(name: str) -> dict[str, str]:
     with _opened(name) as dataset:
-        return {query.query_id: query.default_text() for query in dataset.queries_iter()} if dataset.has_queries() else {}
+        return (
+            {query.query_id: query.default_text() for query in dataset.queries_iter()}
+            if dataset.has_queries()
+            else {}
+        )
 
 
 def documents(name: str, wanted: Collection[str]) -> dict[str, str]:

@@ -41,7 +41,9 @@ class Block:
         plain = pc.match_substring_regex(written, f"^{NUMBER}$")
         values = pc.cast(pc.ascii_ltrim(pc.if_else(plain, written, "nan"), "+"), pa.float64()).to_numpy()
         for row in np.flatnonzero(~np.isfinite(values)):
-            self.problems.error(f"the {what} {why_no_number(written[row].as_py())}", int(self.lines[row]), what)
+            self.problems.error(
+                f"the {what} {why_no_number(written[row].as_py())}", int(self.lines[row]), what
+            )
         return np.asarray(np.nan_to_num(values, posinf=0, neginf=0))
 
 
@@ -72,7 +74,7 @@ def _heading(text: str, known: Collection[str]) -> list[tuple[int, str]]:
 def read_columns(
     blocks: Iterable[tuple[int, str]], form: str, problems: Problems, known: Collection[str] = ()
 ) -> Iterator[Block]:
-    """The rows that have the columns named in `form`. A line that starts with a `known` id is never skipped."""
+    """The rows that have the columns named in `form`. No line that starts with a `known` id is skipped."""
     width, separator, first_row = len(form.split()), None, 1
     for first_line, text in blocks:
         if first_line == 1:

@@ -20,7 +20,9 @@ def _loading(model: str) -> Iterator[None]:
     try:
         yield
     except ImportError as error:
-        raise SharedTaskError(f"Embedding needs sharedtask's `embed` extra, which is not installed ({error}).") from None
+        raise SharedTaskError(
+            f"Embedding needs sharedtask's `embed` extra, which is not installed ({error})."
+        ) from None
     except Exception as error:
         raise SharedTaskError(f"The model {quote(model)} cannot be loaded: {error}") from None
 
@@ -40,7 +42,12 @@ def _timm_features(model: str, size: int | None) -> Callable[[list[Any]], Any]:
     network = timm.create_model(f"hf_hub:{model}", pretrained=True, num_classes=0).eval()
     settings = timm.data.resolve_model_data_config(network)
     if size:
-        settings |= {"input_size": (3, size, size), "interpolation": "bilinear", "crop_pct": 1, "crop_mode": "squash"}
+        settings |= {
+            "input_size": (3, size, size),
+            "interpolation": "bilinear",
+            "crop_pct": 1,
+            "crop_mode": "squash",
+        }
     prepare = timm.data.create_transform(**settings)
     return lambda images: network(torch.stack([prepare(image) for image in images]))
 
@@ -54,7 +61,11 @@ def _transformers_features(model: str) -> Callable[[list[Any]], Any]:
         pixels = prepare(images, return_tensors="pt")["pixel_values"]
         output = getattr(network, "vision_model", network)(pixel_values=pixels)
         # A transformer's first token, since many checkpoints have no trained pooler.
-        return output.last_hidden_state[:, 0] if output.last_hidden_state.ndim == 3 else output.pooler_output.flatten(1)
+        return (
+            output.last_hidden_state[:, 0]
+            if output.last_hidden_state.ndim == 3
+            else output.pooler_output.flatten(1)
+        )
 
     return features
 

@@ -22,7 +22,9 @@ def judgments(rows: Iterable[tuple[int, str, str, str]], problems: Problems) -> 
     for line, topic, document, written in rows:
         label = whole_number(written)
         if label is None or abs(label) > HIGHEST_LABEL:
-            message = f"labels must be whole numbers of at most {HIGHEST_LABEL:,}, and {quote(written)} is not."
+            message = (
+                f"labels must be whole numbers of at most {HIGHEST_LABEL:,}, and {quote(written)} is not."
+            )
             problems.error(message, line, "label")
         elif (earlier := lines.setdefault((topic, document), line)) == line:
             qrels.setdefault(topic, {})[document] = label
@@ -31,7 +33,9 @@ def judgments(rows: Iterable[tuple[int, str, str, str]], problems: Problems) -> 
             if qrels[topic][document] == label:
                 problems.warning(f"{twice}. It counts once.", line, "repeated")
             else:
-                problems.error(f"{twice}, with the label {qrels[topic][document]}. Keep one.", line, "conflict")
+                problems.error(
+                    f"{twice}, with the label {qrels[topic][document]}. Keep one.", line, "conflict"
+                )
     if not qrels and not problems.failed:
         problems.error("the file has no judgments.")
     return qrels
@@ -44,7 +48,9 @@ def read_qrels(path: Path) -> tuple[Judgments, list[str]]:
         rows = (
             row
             for block in blocks
-            for row in zip(block.lines.tolist(), *(block.texts(n).to_pylist() for n in (0, 2, 3)), strict=True)
+            for row in zip(
+                block.lines.tolist(), *(block.texts(n).to_pylist() for n in (0, 2, 3)), strict=True
+            )
         )
         qrels = judgments(rows, problems)
     warnings = [problem.located(path.name) for problem in problems.listed()]
@@ -54,4 +60,6 @@ def read_qrels(path: Path) -> tuple[Judgments, list[str]]:
 
 
 def as_text(qrels: Mapping[str, Mapping[str, int]]) -> str:
-    return "".join(f"{topic} 0 {doc} {label}\n" for topic, labels in qrels.items() for doc, label in labels.items())
+    return "".join(
+        f"{topic} 0 {doc} {label}\n" for topic, labels in qrels.items() for doc, label in labels.items()
+    )

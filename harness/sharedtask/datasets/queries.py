@@ -79,7 +79,7 @@ def _read(paths: Sequence[Path], width: int | None, others: Sequence[Path]) -> I
     width = width or max(map(letor.count_features, texts), default=None)
     origin: dict[str, Path] = {}
     for path in paths:
-        log.info("Reading %s", path)
+        log.info("Reading %s", path.name)
         reader, queries = readers.get(_format(path)), set()
         for rows in reader(path, width) if reader else letor.read_letor(path, width or 1):
             queries.update(rows.queries.tolist())

@@ -47,7 +47,9 @@ def nearest(vectors: Array, queries: Array, count: int, metric: Metric) -> tuple
     distances, rows = np.empty((len(queries), count)), np.empty((len(queries), count), np.int64)
     for start in range(0, len(queries) if count else 0, QUERIES_AT_ONCE):
         batch = queries[start : start + QUERIES_AT_ONCE]
-        for query, found in enumerate(_candidates(vectors, batch, min(count + SPARE, len(vectors)), metric), start):
+        for query, found in enumerate(
+            _candidates(vectors, batch, min(count + SPARE, len(vectors)), metric), start
+        ):
             exact = cdist(queries[query : query + 1], vectors[found], METRICS[metric][1])[0]
             order = np.argsort(exact, kind="stable")[:count]
             distances[query], rows[query] = exact[order], found[order]

@@ -59,7 +59,8 @@ class Table:
                     pass
                 elif len(cells) < needed or any(map(str.strip, cells[width:])):
                     self.problems.error(
-                        f"the row has {len(cells)} cells and the header has {width}. Keep only data under the "
+                        f"the row has {len(cells)} cells and the header has {width}. "
+                        "Keep only data under the "
                         f"header, and quote any cell that contains {quote(self._separator)}.",
                         line,
                         "width",

@@ -31,7 +31,9 @@ class Rankings:
         found = hashlib.sha256()
         for topic, span in sorted(self.spans.items()):
             ranking = pa.LargeListArray.from_arrays([span.start, span.stop], self.documents)
-            found.update(f"{topic} {pc.binary_join(ranking, pa.scalar(' ', pa.large_string()))[0]}\n".encode())
+            found.update(
+                f"{topic} {pc.binary_join(ranking, pa.scalar(' ', pa.large_string()))[0]}\n".encode()
+            )
         return found.hexdigest()
 
 
@@ -75,15 +77,20 @@ def _check_topics(rows: _Rows, judged: Collection[str], problems: Problems) -> N
     if present.isdisjoint(judged):
         problems.error(
             f"no topic matches the judgments: the run has {quote(rows.names[0])}, and the qrels have "
-            f"{quote(next(iter(judged)))}. Check that the run is for this dataset, and writes ids the same way.",
+            f"{quote(next(iter(judged)))}. Check that the run is for this dataset, "
+            "and writes ids the same way.",
             int(rows.lines[0]),
         )
         return
     if missing := [topic for topic in judged if topic not in present]:
-        problems.warning(f"the run lacks {count(len(missing), 'judged topic')}, which count 0: {some(missing)}.")
+        problems.warning(
+            f"the run lacks {count(len(missing), 'judged topic')}, which count 0: {some(missing)}."
+        )
     if extra := [topic for topic in rows.names if topic not in judged]:
         line = int(rows.lines[np.argmax(rows.topics == rows.names.index(extra[0]))])
-        problems.warning(f"the run has {count(len(extra), 'topic')} without judgments, left out: {some(extra)}.", line)
+        problems.warning(
+            f"the run has {count(len(extra), 'topic')} without judgments, left out: {some(extra)}.", line
+        )
 
 
 def _check_repeats(rows: _Rows, problems: Problems) -> None:
@@ -93,7 +100,8 @@ def _check_repeats(rows: _Rows, problems: Problems) -> None:
     _, first, codes = np.unique(keys, return_index=True, return_inverse=True)
     for row in np.flatnonzero(first[codes] != np.arange(len(keys))):
         problems.error(
-            f"topic {quote(rows.names[rows.topics[row]])} has document {quote(rows.documents[row].as_py())} on "
+            f"topic {quote(rows.names[rows.topics[row]])} has document "
+            f"{quote(rows.documents[row].as_py())} on "
             f"line {rows.lines[first[codes[row]]]} and on line {rows.lines[row]}. Keep one.",
             int(rows.lines[row]),
             "twice",
@@ -112,12 +120,16 @@ def _order(rows: _Rows, problems: Problems) -> Array:
         )
     tied = same_topic & (np.diff(rows.scores[order].astype(np.float32).astype(np.float64)) == 0)
     places = np.flatnonzero(np.append(tied, False) | np.append(False, tied))
-    groups = pa.table({"tie": np.cumsum(np.append(True, ~tied))[places], "id": rows.documents.take(order[places])})
+    groups = pa.table(
+        {"tie": np.cumsum(np.append(True, ~tied))[places], "id": rows.documents.take(order[places])}
+    )
     settled = order[places][pc.sort_indices(groups, [("tie", "ascending"), ("id", "descending")]).to_numpy()]
     if len(moved := order[places][settled != order[places]]):
         problems.warning(
-            f"ties changed the order in {count(len(np.unique(rows.topics[moved])), 'topic')}. Scores that are "
-            "equal in single precision go to the higher document id first. Give distinct scores to keep your order.",
+            "ties changed the order in "
+            f"{count(len(np.unique(rows.topics[moved])), 'topic')}. Scores that are "
+            "equal in single precision go to the higher document id first. "
+            "Give distinct scores to keep your order.",
             int(rows.lines[moved].min()),
         )
     order[places] = settled
@@ -127,7 +139,9 @@ def _order(rows: _Rows, problems: Problems) -> Array:
 def read_run(blocks: Iterable[tuple[int, str]], judged: Collection[str], problems: Problems) -> Rankings:
     rows = _read(blocks, judged, problems)
     for row in np.flatnonzero(np.abs(rows.scores) > np.finfo(np.float32).max):
-        problems.error("the score is too large for single precision. Scale the scores.", int(rows.lines[row]), "large")
+        problems.error(
+            "the score is too large for single precision. Scale the scores.", int(rows.lines[row]), "large"
+        )
     _check_topics(rows, judged, problems)
     _check_repeats(rows, problems)
     if problems.failed:

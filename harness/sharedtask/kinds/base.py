@@ -115,6 +115,6 @@ def own_measure(name: str, known: Sequence[Measure]) -> Measure:
     for measure in known:
         if measure.name == name:
             return measure
-    raise SharedTaskError(f"There is no measure {quote(name)} here. Choose from: {some((m.name for m in known), 12)}.")
-
-
+    raise SharedTaskError(
+        f"There is no measure {quote(name)} here. Choose from: {some((m.name for m in known), 12)}."
+    )

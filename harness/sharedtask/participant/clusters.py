@@ -34,5 +34,8 @@ def medoids(documents: NDArray[Any], members: NDArray[Any]) -> NDArray[Any]:
 def answer_with(case: Case, documents: NDArray[Any], centroids: NDArray[Any]) -> None:
     """Write these centroids, with every document at its nearest."""
     ids, members = np.array(case.parameters["documents"]), assign(documents, centroids)
-    clusters = [{"centroid": centroid.tolist(), "docs": ids[members == n].tolist()} for n, centroid in enumerate(centroids)]
+    clusters = [
+        {"centroid": centroid.tolist(), "docs": ids[members == n].tolist()}
+        for n, centroid in enumerate(centroids)
+    ]
     case.answer([json.dumps(clusters)])

@@ -26,7 +26,9 @@ def interaction_matrices(case: Case) -> tuple[Any, Any]:
     seen, described = case.array("urm-pairs"), case.array("icm-pairs")
     items = 1 + max(seen[:, 1].max(), described[:, 0].max(initial=0))
     urm = csr_array((np.ones(len(seen)), tuple(seen.T)), (1 + seen[:, 0].max(), items))
-    return urm, csr_array((np.array(case.array("icm-values")), tuple(described.T)), (items, case.parameters["features"]))
+    return urm, csr_array(
+        (np.array(case.array("icm-values")), tuple(described.T)), (items, case.parameters["features"])
+    )
 
 
 def binned(features: NDArray[Any], bins: int = 10) -> NDArray[Any]:

@@ -10,25 +10,45 @@ from sharedtask.participant.annealer import Annealer
 
 # The largest clique that a whole Pegasus chip holds.
 MOST_VARIABLES = 180
+# For the error of the greedy estimates, in standard deviations of the costs.
+MARGIN = 1
+
+
+def _greedy_costs(own: NDArray[Any], shared: NDArray[Any]) -> NDArray[Any]:
+    """For each size from 0 to n, an estimate of the least cost: by adding to none, or removing from all."""
+    paths = []
+    for sign, changes in ((1, own.copy()), (-1, -own - shared.sum(axis=1))):
+        steps = [0.0]
+        for _ in own:
+            steps.append(changes[best := changes.argmin()])
+            changes += shared[best]
+            changes[best] = np.inf
+        path = np.cumsum(steps)
+        paths.append(path if sign > 0 else path[::-1] - path[-1])
+    return np.asarray(np.minimum(*paths))
 
 
 def model(linear: NDArray[Any], pairs: NDArray[Any], size: int) -> dimod.BinaryQuadraticModel:
-    """A QUBO whose minimum is the `size` things with the least cost.
+    """A QUBO for the `size` things with the least cost, for a size from 1 to n - 1.
 
     The cost is the sum of `linear[i]` over the things chosen and of `pairs[i, j]` over their pairs i < j.
+    A set of the right size has that cost as its energy, and other sets pay a penalty.
     """
-    # Every set of the right size pays the mean costs alike. Without them a far weaker penalty holds
-    # the size, and the annealer sees more of the costs.
-    above = np.triu_indices(len(linear), 1)
-    own, shared = linear - np.mean(linear), np.zeros((len(linear), len(linear)))
-    shared[above] = pairs[above] - np.mean(pairs[above]) if len(linear) > 1 else 0
-    ordered = np.sort(shared + shared.T, axis=1)
-    most_added = own + ordered[:, -size:].clip(min=0).sum(axis=1)
-    most_removed = -own - ordered[:, :size].clip(max=0).sum(axis=1)
-    # More than adding or removing any one thing can gain.
-    penalty = 1.01 * max(most_added.max(), most_removed.max()) or 1.0
-    shared[above] += 2 * penalty
-    return dimod.BinaryQuadraticModel(own + penalty * (1 - 2 * size), shared, penalty * size**2, dimod.BINARY)
+    own, shared = np.asarray(linear, float), np.triu(pairs, 1).astype(float)
+    least, excess = _greedy_costs(own, shared + shared.T), np.arange(len(own) + 1) - size
+    # A penalty that outweighs any one thing freezes an annealer before it can tell the costs apart. So
+    # the slope of the least cost is cancelled, and the square only has to outweigh its curvature.
+    slope = (least[size + 1] - least[size - 1]) / 2
+    curvature = ((least[size] + slope * excess - least) / np.maximum(excess**2, 1)).max()
+    penalty = (
+        curvature + MARGIN * (np.std(own) / len(own) + np.std(shared[np.triu_indices(len(own), 1)])) or 1.0
+    )
+    return dimod.BinaryQuadraticModel(
+        own - slope + penalty * (1 - 2 * size),
+        shared + np.triu(np.full_like(shared, 2 * penalty), 1),
+        slope * size + penalty * size**2,
+        dimod.BINARY,
+    )
 
 
 def select(

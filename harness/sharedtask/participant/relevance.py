@@ -4,6 +4,7 @@
 row of 0s and 1s for each query, one for each of the top positions.
 """
 
+import itertools
 from abc import ABC, abstractmethod
 from typing import Any, Self
 
@@ -12,14 +13,18 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.fft import dct
 from sklearn.base import BaseEstimator
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV, StratifiedKFold
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.model_selection import StratifiedKFold
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import StandardScaler, scale
 from sklearn.svm import SVC, OneClassSVM
 from sklearn.utils.validation import check_array, check_is_fitted
 
 Array = NDArray[Any]
 INNER_FOLDS = 3
+PENALTIES = (0.1, 1, 10)
+# Times one over the number of features.
+GAMMAS = (0.03, 0.2, 1)
 
 
 class _Predictor(BaseEstimator, ABC):  # type: ignore[misc]
@@ -34,7 +39,9 @@ class _Predictor(BaseEstimator, ABC):  # type: ignore[misc]
     def _distances(self, scores: ArrayLike) -> Array:
         distances: Array = check_array(scores, dtype=np.float64) * self.sign_
         if distances.shape[1] != self.n_features_in_:
-            raise ValueError(f"Each query needs {self.n_features_in_} scores, as in fit, not {distances.shape[1]}.")
+            raise ValueError(
+                f"Each query needs {self.n_features_in_} scores, as in fit, not {distances.shape[1]}."
+            )
         if (np.diff(distances) < -1e-6 * np.abs(distances[:, 1:])).any():
             raise ValueError("Each query's scores must be sorted, best first, and all the same way.")
         return distances
@@ -42,7 +49,9 @@ class _Predictor(BaseEstimator, ABC):  # type: ignore[misc]
     def fit(self, scores: ArrayLike, labels: ArrayLike) -> Self:
         given, known = check_array(scores, dtype=np.float64), check_array(labels)
         if len(given) != len(known) or known.shape[1] > given.shape[1] or not np.isin(known, (0, 1)).all():
-            raise ValueError("labels needs a row of 0s and 1s for each query, no longer than its row of scores.")
+            raise ValueError(
+                "labels needs a row of 0s and 1s for each query, no longer than its row of scores."
+            )
         self.sign_ = 1 if (given[:, -1] >= given[:, 0]).all() else -1
         self.n_features_in_, self.positions_ = given.shape[1], known.shape[1]
         self._fit(self._distances(given), known.astype(int))
@@ -78,7 +87,9 @@ class SVMPredictor(_Predictor):
     Features are standardised and classes balanced. With `tune`, inner validation chooses C and gamma.
     """
 
-    def __init__(self, features: str = "fusion", a: int = 20, b: int = 20, tune: bool = True, seed: int = 0) -> None:
+    def __init__(
+        self, features: str = "fusion", a: int = 20, b: int = 20, tune: bool = True, seed: int = 0
+    ) -> None:
         self.features, self.a, self.b, self.tune, self.seed = features, a, b, tune, seed
 
     def _describe(self, distances: Array, i: int) -> Array:
@@ -95,19 +106,38 @@ class SVMPredictor(_Predictor):
         if self.features not in needs:
             raise ValueError(f"features is one of: {', '.join(needs)}.")
         if needs[self.features] > self.n_features_in_:
-            raise ValueError(f"These a and b need {needs[self.features]} scores a query, not {self.n_features_in_}.")
-        self.models_ = [self._model(self._describe(distances, i), labels[:, i]) for i in range(self.positions_)]
+            raise ValueError(
+                f"These a and b need {needs[self.features]} scores a query, not {self.n_features_in_}."
+            )
+        self.models_ = [
+            self._model(self._describe(distances, i), labels[:, i]) for i in range(self.positions_)
+        ]
 
     def _model(self, features: Array, labels: Array) -> Any:
         rarer = np.bincount(labels, minlength=2).min()
         if not rarer:
             return make_pipeline(StandardScaler(), OneClassSVM(nu=0.1)).fit(features) if labels[0] else None
-        model = make_pipeline(StandardScaler(), SVC(class_weight="balanced"))
-        if not self.tune or rarer < INNER_FOLDS:
-            return model.fit(features, labels)
-        grid = {"svc__C": [0.1, 1, 10], "svc__gamma": [factor / features.shape[1] for factor in (0.03, 0.2, 1)]}
-        folds = StratifiedKFold(INNER_FOLDS, shuffle=True, random_state=self.seed)
-        return GridSearchCV(model, grid, scoring="balanced_accuracy", cv=folds).fit(features, labels).best_estimator_
+        settings = self._tuned(scale(features), labels) if self.tune and rarer >= INNER_FOLDS else {}
+        return make_pipeline(StandardScaler(), SVC(class_weight="balanced", **settings)).fit(features, labels)
+
+    def _tuned(self, features: Array, labels: Array) -> dict[str, float]:
+        """The best C and gamma. Each kernel is computed once, which is most of an SVM's time."""
+        folds = list(
+            StratifiedKFold(INNER_FOLDS, shuffle=True, random_state=self.seed).split(features, labels)
+        )
+        merits = dict.fromkeys(itertools.product(GAMMAS, PENALTIES), 0.0)
+        for gamma in GAMMAS:
+            kernel = rbf_kernel(features, gamma=gamma / features.shape[1])
+            for train, test in folds:
+                within, across = kernel[np.ix_(train, train)], kernel[np.ix_(test, train)]
+                for penalty in PENALTIES:
+                    model = SVC(C=penalty, kernel="precomputed", class_weight="balanced").fit(
+                        within, labels[train]
+                    )
+                    right = model.predict(across) == labels[test]
+                    merits[gamma, penalty] += sum(right[labels[test] == side].mean() for side in (0, 1))
+        gamma, penalty = max(merits, key=merits.__getitem__)
+        return {"C": penalty, "gamma": gamma / features.shape[1]}
 
     def _predict(self, distances: Array) -> Array:
         return np.column_stack(
@@ -151,7 +181,9 @@ class PooledPredictor(_Predictor):
             share = labels.mean(axis=0)
             weights = 0.5 / np.where(labels == 1, share, 1 - share)
             model = make_pipeline(StandardScaler(), LogisticRegression(C=self.regularisation, max_iter=1000))
-            self.model_ = model.fit(self._describe(distances), labels.ravel(), logisticregression__sample_weight=weights.ravel())
+            self.model_ = model.fit(
+                self._describe(distances), labels.ravel(), logisticregression__sample_weight=weights.ravel()
+            )
 
     def _predict(self, distances: Array) -> Array:
         if self.constant_ is not None:

@@ -84,7 +84,10 @@ def _against_reference(table: Table, measure: Measure) -> Grid | None:
     caption += " The effect size is Cohen's d for pairs. W/T/L counts wins, ties and losses."
     body = [{"run": cells.name(row), **_test_cells(table, comparison)} for row, comparison in compared]
     if any(comparison.non_inferiority_p is not None for _, comparison in compared):
-        caption += f" No worse: shown to lose less than {table.scoring.table.margin:g}, by a one-sided t-test, adjusted."
+        caption += (
+            f" No worse: shown to lose less than {table.scoring.table.margin:g}, "
+            "by a one-sided t-test, adjusted."
+        )
         for line, (_, comparison) in zip(body, compared, strict=True):
             p = comparison.non_inferiority_p_adjusted
             line["no worse"] = (
@@ -145,7 +148,8 @@ def _twins(table: Table) -> Grid | None:
     if not (body := [line(twin) for twin in table.twins]):
         return None
     caption = (
-        f"{table.official.name} of each run minus that of its twin, and its annealing time over the twin's, as means "
+        f"{table.official.name} of each run minus that of its twin, "
+        "and its annealing time over the twin's, as means "
         f"over seeds: {notes.test_sentence(table)}. Energies are summed over a run's problems."
     )
     if any(twin.seeds == 1 for twin in table.twins):
@@ -211,7 +215,8 @@ def _same_size(table: Table) -> Grid | None:
         "random as good",
     ]
     caption = (
-        f"Each run against {baseline} at its own size ({notes.test_sentence(table, corrected=False)}), and against "
+        f"Each run against {baseline} at its own size "
+        f"({notes.test_sentence(table, corrected=False)}), and against "
         "random answers of that size. The last column counts those that score at least as well."
     )
     return Grid(f"{table.official.name} at the same size", caption, headers, body) if body else None

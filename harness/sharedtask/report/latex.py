@@ -29,7 +29,9 @@ SYMBOLS = {
     "¶": r"\P{}",
     **{
         letter: f"\\{name}{{}}"
-        for letter, name in zip("ßøØłŁæÆœŒı", ["ss", "o", "O", "l", "L", "ae", "AE", "oe", "OE", "i"], strict=True)
+        for letter, name in zip(
+            "ßøØłŁæÆœŒı", ["ss", "o", "O", "l", "L", "ae", "AE", "oe", "OE", "i"], strict=True
+        )
     },
 }
 ACCENTS = dict(

@@ -72,7 +72,8 @@ def legend(table: Table) -> list[str]:
         Flag.SAW_LABELS: "Its authors had access to all folds, which reveal each other's hidden labels.",
         Flag.DOUBTFUL_TYPE: "The name and the problem ids disagree, or the annealer left a problem unsolved. "
         "The run stays out of the comparison of annealers.",
-        Flag.UNOFFICIAL: f"Unofficial: not in the freeze {table.view.freeze}. Such runs count in the adjusted p here.",
+        Flag.UNOFFICIAL: f"Unofficial: not in the freeze {table.view.freeze}. "
+        "Such runs count in the adjusted p here.",
     }
     raised = {flag for row in table.rows for flag in row.flags}
     kinds = {kind for row in table.rows for kind in (row.type or "").split("+")}

@@ -130,15 +130,17 @@ def _scores(table: Table) -> Drawing:
     axes.set_ylim(len(scored) - 0.4, -0.6)
     axes.set_xlabel(table.official.name + ("" if table.official.higher_is_better else " (lower is better)"))
     return figure, (
-        f"Means over {count(table.units, *table.scoring.unit)}, with {1 - table.method.alpha:.0%} intervals. Circles are "
-        "baselines, squares are submissions, and a dashed line is the reference. The tests are paired, so runs "
+        f"Means over {count(table.units, *table.scoring.unit)}, "
+        f"with {1 - table.method.alpha:.0%} intervals. Circles are "
+        "baselines, squares are submissions, and a dashed line is the reference. "
+        "The tests are paired, so runs "
         "whose intervals overlap can still differ."
     )
 
 
 def _by_size(table: Table) -> Drawing:
     points = [(row, row.size, mean) for row, mean in _scored(table) if row.size is not None]
-    if not table.scoring.size_label or not points:
+    if not table.scoring.size_label or len({size for _, size, _ in points}) < 2:
         return None
     figure, axes = _figure(table.title)
     name = table.official.name
@@ -296,7 +298,8 @@ def _curves(tables: Sequence[Table], plot: Plot) -> Drawing:
         handlelength=3,
     )
     return figure, (
-        f"{plot.y} by {plot.x}: the mean over {tables[0].scoring.unit[1]}, with a band of one standard deviation. "
+        f"{plot.y} by {plot.x}: the mean over {tables[0].scoring.unit[1]}, "
+        "with a band of one standard deviation. "
         f"A gap is a {plot.x} where the measure is undefined. At most the best {MOST_CURVES} runs are drawn."
     )
 

@@ -14,7 +14,8 @@ from seccompy.syscalls import syscall_nr
 ABSENT = (
     "io_uring_setup clone3 openat2 memfd_create memfd_secret userfaultfd bpf perf_event_open ptrace "
     "process_vm_readv process_vm_writev process_madvise pidfd_getfd keyctl add_key request_key shmget shmat "
-    "shmctl msgget msgsnd msgrcv msgctl semget semop semtimedop semctl mq_open mq_unlink unshare setns syslog "
+    "shmctl msgget msgsnd msgrcv msgctl semget semop semtimedop semctl mq_open mq_unlink "
+    "unshare setns syslog "
     "fanotify_init open_by_handle_at"
 )
 # These succeed and do nothing: the program stays on its CPUs, and in the one process group that we kill.

@@ -31,7 +31,7 @@ def _slack(scores: Values) -> float:
 
 
 def sign_flip_p_values(scores: Values, pairs: Sequence[Pair], permutations: int) -> list[float]:
-    """Two-sided paired tests between columns of `scores`. Exact where all sign patterns fit in `permutations`."""
+    """Two-sided paired tests between columns. Exact where all sign patterns fit in `permutations`."""
     units = len(scores)
     exact = 2**units <= permutations
     first, second = np.array(pairs).T
@@ -46,7 +46,7 @@ def sign_flip_p_values(scores: Values, pairs: Sequence[Pair], permutations: int)
 
 
 def randomised_tukey_p_values(scores: Values, pairs: Sequence[Pair], permutations: int) -> list[float]:
-    """Each pair's difference against the largest one, when every unit's scores are shuffled among the runs."""
+    """Each pair's difference against the largest, when every unit's scores are shuffled among the runs."""
     random = np.random.RandomState(0)
     step = max(1, CELLS_AT_ONCE // scores.size)
     ranges = []

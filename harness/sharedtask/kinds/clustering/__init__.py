@@ -24,7 +24,9 @@ OWN = {
 
 
 class Clustering(Kind["Corpus", "Clusters"]):
-    clusters: list[Annotated[int, Field(ge=2, le=100_000)]] = Field([10, 25, 50], min_length=1, description="Each is a variant")
+    clusters: list[Annotated[int, Field(ge=2, le=100_000)]] = Field(
+        [10, 25, 50], min_length=1, description="Each is a variant"
+    )
     gain: Literal["label-1", "label"] = Field("label-1", description="Never below 0")
     list_length: int = Field(1000, ge=1, description="Documents ranked, for measures without a cutoff")
 
@@ -56,7 +58,11 @@ class Clustering(Kind["Corpus", "Clusters"]):
 
     def manifest(self, data: "Corpus", case: str, variant: str | None) -> Manifest:
         documents = data.documents
-        return {"clusters": int(variant or 0), "dimensions": documents.vectors.shape[1], "documents": documents.ids}
+        return {
+            "clusters": int(variant or 0),
+            "dimensions": documents.vectors.shape[1],
+            "documents": documents.ids,
+        }
 
     def inputs(self, data: "Corpus", case: str) -> Mapping[str, Input]:
         return data.public()
@@ -74,12 +80,16 @@ class Clustering(Kind["Corpus", "Clusters"]):
     def context(self, data: "Corpus", measures: Sequence[str]) -> Mapping[str, UnitScores]:
         from sharedtask.kinds.clustering.retrieval import score_exhaustive
 
-        return {"exhaustive search": score_exhaustive(self, data, [name for name in measures if name not in OWN])}
+        return {
+            "exhaustive search": score_exhaustive(self, data, [name for name in measures if name not in OWN])
+        }
 
     def notes(self, data: "Corpus", measures: Sequence[str]) -> Sequence[str]:
         return [
             *data.notes,
             "A query goes to its nearest centroid, and that cluster's documents are ranked, both by cosine. "
-            f"The gain is the label{' minus 1' * (self.gain == 'label-1')}, and the ideal ranking uses all of a query's "
-            "judgments. DBI is Euclidean, about the clusters' means. searched is the share of documents that a query is compared with.",
+            f"The gain is the label{' minus 1' * (self.gain == 'label-1')}, "
+            "and the ideal ranking uses all of a query's "
+            "judgments. DBI is Euclidean, about the clusters' means. "
+            "searched is the share of documents that a query is compared with.",
         ]

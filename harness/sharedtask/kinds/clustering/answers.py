@@ -30,11 +30,17 @@ def _direction(written: Any, width: int, where: str, line: int, problems: Proble
         problems.error(f'{where} needs a "centroid" that is one flat list of numbers.', line, "centroid")
     elif len(written) != width:
         hint = "Write numbers with a decimal point." if len(written) == 2 * width else "Check the dataset."
-        problems.error(f"{where} has a centroid of {count(len(written), 'value')}, not {width:,}. {hint}", line, "width")
+        problems.error(
+            f"{where} has a centroid of {count(len(written), 'value')}, not {width:,}. {hint}", line, "width"
+        )
     elif not np.isfinite(centroid := np.array([float(value) for value in written])).all():
-        problems.error(f"{where} has a centroid with a value that is not finite. Compute it again.", line, "finite")
+        problems.error(
+            f"{where} has a centroid with a value that is not finite. Compute it again.", line, "finite"
+        )
     elif not centroid.any():
-        problems.error(f"{where} has a centroid of zeros, which has no cosine. Use its documents' mean.", line, "zero")
+        problems.error(
+            f"{where} has a centroid of zeros, which has no cosine. Use its documents' mean.", line, "zero"
+        )
     else:
         return np.asarray(centroid / np.abs(centroid).max(), np.float32)
     return np.zeros(width, np.float32)
@@ -45,9 +51,14 @@ def parse_clusters(text: str, manifest: Manifest, problems: Problems) -> Answer[
     objects, rest = read_objects(text, wanted + SURPLUS_CHECKED)
     rest, problem_ids = split_problem_ids(rest, problems)
     for line, content in numbered_lines(rest):
-        problems.error(f"{quote(content)} follows the clusters. Only the list of problem ids may.", line, "rest")
+        problems.error(
+            f"{quote(content)} follows the clusters. Only the list of problem ids may.", line, "rest"
+        )
     if len(objects) != wanted:
-        problems.error(f"the file has {count(len(objects), 'cluster')}, and this variant needs {wanted}. Check the number in its name.")
+        problems.error(
+            f"the file has {count(len(objects), 'cluster')}, and this variant needs {wanted}. "
+            "Check the number in its name."
+        )
     rows, members, directions = {name: row for row, name in enumerate(ids)}, np.full(len(ids), -1), []
     for cluster, (line, found) in enumerate(objects):
         where, documents = f"cluster {cluster + 1}", found.get("docs")
@@ -59,12 +70,22 @@ def parse_clusters(text: str, manifest: Manifest, problems: Problems) -> Answer[
             problems.error(f"{where} is empty. Give every cluster a document.", line, "empty")
         for name in documents:
             if (row := rows.get(name) if isinstance(name, str) else None) is None:
-                hint = "Give ids in quotes, not row numbers." if type(name) is not str else f"Ids look like {quote(ids[0])}."
+                hint = (
+                    "Give ids in quotes, not row numbers."
+                    if type(name) is not str
+                    else f"Ids look like {quote(ids[0])}."
+                )
                 problems.error(f"{where} has the unknown document {quote(name)}. {hint}", line, "unknown")
             elif members[row] == cluster:
-                problems.warning(f"{where} lists document {quote(name)} twice. It counts once.", line, "repeated")
+                problems.warning(
+                    f"{where} lists document {quote(name)} twice. It counts once.", line, "repeated"
+                )
             elif members[row] >= 0:
-                problems.error(f"document {quote(name)} is in cluster {members[row] + 1} and in {where}. Keep one.", line, "twice")
+                problems.error(
+                    f"document {quote(name)} is in cluster {members[row] + 1} and in {where}. Keep one.",
+                    line,
+                    "twice",
+                )
             else:
                 members[row] = cluster
     if len(missing := np.flatnonzero(members < 0)):

@@ -46,10 +46,14 @@ class Corpus:
         if len(self.documents.ids) < clusters:
             raise SharedTaskError(f"{len(self.documents.ids):,} documents cannot fill {clusters:,} clusters.")
         searched = set((self.test_documents or self.documents).ids)
-        if not any(gain and doc in searched for gains in self.gains(less_one).values() for doc, gain in gains.items()):
+        if not any(
+            gain and doc in searched for gains in self.gains(less_one).values() for doc, gain in gains.items()
+        ):
             raise SharedTaskError(
-                "No hidden query has a document with a gain in the collection, so every run would score 0. Check "
-                'the ids in the qrels and training_queries, and set gain = "label" where the labels are 0 and 1.'
+                "No hidden query has a document with a gain in the collection, "
+                "so every run would score 0. Check "
+                'the ids in the qrels and training_queries, and set gain = "label" where the '
+                "labels are 0 and 1."
             )
         return self
 

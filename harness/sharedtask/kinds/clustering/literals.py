@@ -15,7 +15,9 @@ _PYTHON = re.compile(
 )
 _WORDS = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
 _GAP = re.compile(r"\s*,?\s*")
-_ADVICE = 'Write a JSON list like [{"centroid": [0.1, -0.2], "docs": ["11_0"]}, ...], with plain lists inside.'
+_ADVICE = (
+    'Write a JSON list like [{"centroid": [0.1, -0.2], "docs": ["11_0"]}, ...], with plain lists inside.'
+)
 
 
 class Whole(str):
@@ -56,14 +58,22 @@ def read_objects(text: str, most: int) -> tuple[list[tuple[int, dict[str, Any]]]
         try:
             found, end = decoder.raw_decode(text, place)
         except json.JSONDecodeError as error:
-            raise UnreadableError(f"the list breaks off at {quote(text[error.pos :][:20])}. {_ADVICE}", error.lineno) from None
+            raise UnreadableError(
+                f"the list breaks off at {quote(text[error.pos :][:20])}. {_ADVICE}", error.lineno
+            ) from None
         except (ValueError, RecursionError):
-            raise UnreadableError(f"a cluster repeats a key, or is nested too deeply. {_ADVICE}", line) from None
+            raise UnreadableError(
+                f"a cluster repeats a key, or is nested too deeply. {_ADVICE}", line
+            ) from None
         objects.append((line, found))
         if len(objects) > most:
-            raise UnreadableError(f"the file has more than {most:,} clusters. Check that it is for this task.", line)
+            raise UnreadableError(
+                f"the file has more than {most:,} clusters. Check that it is for this task.", line
+            )
         place = skip(end)
     if not objects or (listed and not text.startswith("]", place)):
         found = quote(text[place:][:60].partition("\n")[0]) if place < len(text) else "the end of the file"
-        raise UnreadableError(f"a cluster should come here, and there is {found}. Send the run itself. {_ADVICE}", line)
+        raise UnreadableError(
+            f"a cluster should come here, and there is {found}. Send the run itself. {_ADVICE}", line
+        )
     return objects, "\n" * (line - 1) + text[place + listed :]

@@ -36,7 +36,9 @@ def _from_npz(path: Path, ids: str, vectors: str, width: int | None = None) -> E
     return _embedded(path, vectors, checked_names(path, ids, arrays[ids]), arrays[vectors], width)
 
 
-def _vectors(rows: Iterable[tuple[int, list[str]]], problems: Problems, width: int | None) -> dict[str, Array]:
+def _vectors(
+    rows: Iterable[tuple[int, list[str]]], problems: Problems, width: int | None
+) -> dict[str, Array]:
     """From rows that start with an id and a bracketed vector. An id may repeat with the same vector."""
     found: dict[str, Array] = {}
     for line, (name, written, *_) in rows:
@@ -46,9 +48,13 @@ def _vectors(rows: Iterable[tuple[int, list[str]]], problems: Problems, width: i
         except ValueError:
             vector = np.array([np.nan])
         if not np.isfinite(vector).all() or "_" in written or len(inner) + 2 != len(written):
-            problems.error(f'{quote(written)} is not a vector of finite numbers, like "[0.1, -0.2]".', line, "vector")
+            problems.error(
+                f'{quote(written)} is not a vector of finite numbers, like "[0.1, -0.2]".', line, "vector"
+            )
         elif len(vector) != (width := width or len(vector)):
-            problems.error(f"the vector has {count(len(vector), 'value')}, and others have {width:,}.", line, "width")
+            problems.error(
+                f"the vector has {count(len(vector), 'value')}, and others have {width:,}.", line, "width"
+            )
         elif not np.array_equal(found.setdefault(name, vector), vector):
             problems.error(f"{quote(name)} has another vector above. Keep one.", line, "twice")
     if not found:
@@ -79,7 +85,9 @@ def _digits(seed: int) -> tuple[Embedded, Embedded, Judgments]:
     images, digits = load_digits(return_X_y=True)
     order = shuffled(range(len(images)), seed)
     queries, documents = order[:DIGIT_QUERIES], sorted(order[DIGIT_QUERIES:])
-    qrels = {f"q{query}": {f"d{row}": 2 for row in documents if digits[row] == digits[query]} for query in queries}
+    qrels = {
+        f"q{query}": {f"d{row}": 2 for row in documents if digits[row] == digits[query]} for query in queries
+    }
     return (
         Embedded([f"d{row}" for row in documents], images[documents].astype(np.float32)),
         Embedded(list(qrels), images[queries].astype(np.float32)),
@@ -94,25 +102,43 @@ def load_corpus(source: ClusteringSource, files: Files) -> Corpus:
         documents, qrels = _from_npz(files["vectors"], "doc_ids", "docs"), read_qrels(files["qrels"])[0]
         queries = _from_npz(files["vectors"], "query_ids", "queries", documents.vectors.shape[1])
         if lacking := sorted(qrels.keys() - set(queries.ids)):
-            raise SharedTaskError(f"{files['vectors']} has no vector for these queries of the qrels: {some(lacking)}.")
+            raise SharedTaskError(
+                f"{files['vectors']} has no vector for these queries of the qrels: {some(lacking)}."
+            )
     else:
         documents = _documents_from_csv(files["documents_csv"])
         queries, qrels = _queries_from_csv(files["queries_csv"], documents.vectors.shape[1])
     if "queries_csv" in files:
         hidden = held_out(qrels, source.test_share, source.seed)
-        notes = [f"The lab's files hold only training queries, so {len(hidden):,} of the {len(qrels):,} are held out."]
+        notes = [
+            f"The lab's files hold only training queries, so {len(hidden):,} of the "
+            f"{len(qrels):,} are held out."
+        ]
     else:
         hidden = set(list(qrels)[source.training_queries :])
-        notes = [f"The first {source.training_queries:,} queries are public, and the other {len(hidden):,} hidden."]
+        notes = [
+            f"The first {source.training_queries:,} queries are public, and the other {len(hidden):,} hidden."
+        ]
     separate, width = None, documents.vectors.shape[1]
     if path := files.get("test_documents"):
-        separate = _from_npz(path, "doc_ids", "docs", width) if path.suffix.lower() == ".npz" else _documents_from_csv(path, width)
-        notes.append(f"They search {len(separate.ids):,} separate documents, each in its nearest centroid's cluster.")
+        separate = (
+            _from_npz(path, "doc_ids", "docs", width)
+            if path.suffix.lower() == ".npz"
+            else _documents_from_csv(path, width)
+        )
+        notes.append(
+            f"They search {len(separate.ids):,} separate documents, each in its nearest centroid's cluster."
+        )
     return _split(documents, queries, qrels, hidden, separate, notes + [NOT_OFFICIAL] * (not source.embedded))
 
 
 def _split(
-    documents: Embedded, queries: Embedded, qrels: Judgments, hidden: set[str], separate: Embedded | None, notes: list[str]
+    documents: Embedded,
+    queries: Embedded,
+    qrels: Judgments,
+    hidden: set[str],
+    separate: Embedded | None,
+    notes: list[str],
 ) -> Corpus:
     training, tested = (queries.only([q for q in qrels if (q in hidden) == side]) for side in (False, True))
     return Corpus(documents, training, tested, qrels, separate, notes)
@@ -120,8 +146,13 @@ def _split(
 
 def practice_corpus(folder: Path) -> Corpus:
     documents, queries = (
-        Embedded((folder / f"{name}-ids.txt").read_text(encoding="utf-8").split(), np.load(folder / f"{name}-vectors.npy"))
+        Embedded(
+            (folder / f"{name}-ids.txt").read_text(encoding="utf-8").split(),
+            np.load(folder / f"{name}-vectors.npy"),
+        )
         for name in ("document", "query")
     )
     qrels = read_qrels(folder / "training-qrels.txt")[0]
-    return _split(documents, queries, qrels, held_out(qrels, 0.5, 0), None, ["Half of the public queries are held out."])
+    return _split(
+        documents, queries, qrels, held_out(qrels, 0.5, 0), None, ["Half of the public queries are held out."]
+    )

@@ -28,11 +28,15 @@ def davies_bouldin(vectors: Array, members: Array) -> float:
     worst = []
     for cluster, mean in enumerate(means):
         gaps = np.delete(cdist([mean], means)[0], cluster)
-        worst.append(((spreads[cluster] + np.delete(spreads, cluster)) / gaps).max() if gaps.all() else np.inf)
+        worst.append(
+            ((spreads[cluster] + np.delete(spreads, cluster)) / gaps).max() if gaps.all() else np.inf
+        )
     return float(np.mean(worst))
 
 
-def _search(protocol: "Clustering", corpus: Corpus, members: Array, routes: Array, measures: Sequence[str]) -> UnitScores:
+def _search(
+    protocol: "Clustering", corpus: Corpus, members: Array, routes: Array, measures: Sequence[str]
+) -> UnitScores:
     documents, queries = corpus.test_documents or corpus.documents, corpus.hidden
     rankings, length = {}, list_length(measures, protocol.list_length)
     for cluster in np.unique(routes):
@@ -47,7 +51,9 @@ def _search(protocol: "Clustering", corpus: Corpus, members: Array, routes: Arra
     }
 
 
-def score_clusters(protocol: "Clustering", corpus: Corpus, clusters: Clusters, measures: Sequence[str]) -> UnitScores:
+def score_clusters(
+    protocol: "Clustering", corpus: Corpus, clusters: Clusters, measures: Sequence[str]
+) -> UnitScores:
     def routed(vectors: Array) -> Array:
         return nearest(clusters.directions, vectors, 1, "cosine")[1][:, 0]
 
@@ -59,5 +65,7 @@ def score_clusters(protocol: "Clustering", corpus: Corpus, clusters: Clusters, m
 
 
 def score_exhaustive(protocol: "Clustering", corpus: Corpus, measures: Sequence[str]) -> UnitScores:
-    members, routes = (np.zeros(len(part.ids), int) for part in (corpus.test_documents or corpus.documents, corpus.hidden))
+    members, routes = (
+        np.zeros(len(part.ids), int) for part in (corpus.test_documents or corpus.documents, corpus.hidden)
+    )
     return _search(protocol, corpus, members, routes, measures)

@@ -33,17 +33,29 @@ class ClusteringSource(Source):
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
-        for first, second in (("vectors", "qrels"), ("documents_csv", "queries_csv"), ("ir_datasets", "model")):
+        for first, second in (
+            ("vectors", "qrels"),
+            ("documents_csv", "queries_csv"),
+            ("ir_datasets", "model"),
+        ):
             if bool(getattr(self, first)) != bool(getattr(self, second)):
                 raise ValueError(f"{first} and {second} go together")
-        if bool(self.embedded) == bool(self.vectors or self.documents_csv) or (self.model and not self.vectors):
-            raise ValueError("give vectors and qrels, which `fetch` can write, or the lab's CSVs, or else embedded")
+        if bool(self.embedded) == bool(self.vectors or self.documents_csv) or (
+            self.model and not self.vectors
+        ):
+            raise ValueError(
+                "give vectors and qrels, which `fetch` can write, or the lab's CSVs, or else embedded"
+            )
         return self
 
     def files(self, finder: Finder) -> dict[str, Path]:
         def found(*roles: str) -> dict[str, Path]:
             named = self._named_files()
-            return {role: finder.need(named[role], self.also_in) for role in (*roles, "test_documents") if role in named}
+            return {
+                role: finder.need(named[role], self.also_in)
+                for role in (*roles, "test_documents")
+                if role in named
+            }
 
         try:
             return found("vectors", "qrels") if self.vectors else found("documents_csv", "queries_csv")
@@ -67,9 +79,14 @@ class ClusteringSource(Source):
         embed, qrels = text_embedder(self.model), collections.qrels_text(self.ir_datasets)
         if not finder.find(self.vectors):
             queries = collections.queries(self.ir_datasets)
-            documents = collections.documents(self.ir_datasets, {line.split()[2] for line in qrels.splitlines()})
+            documents = collections.documents(
+                self.ir_datasets, {line.split()[2] for line in qrels.splitlines()}
+            )
             log.info("Embedding %s judged documents with %s", f"{len(documents):,}", self.model)
             arrays = {"doc_ids": list(documents), "docs": embed(list(documents.values()))}
-            write_npz(finder.data_folder / self.vectors, {**arrays, "query_ids": list(queries), "queries": embed(list(queries.values()))})
+            write_npz(
+                finder.data_folder / self.vectors,
+                {**arrays, "query_ids": list(queries), "queries": embed(list(queries.values()))},
+            )
         if not finder.find(self.qrels):
             write_whole(finder.data_folder / self.qrels, qrels)

@@ -58,7 +58,9 @@ class InstanceSelection(Kind[Texts, Selection]):
         train, test = data.part(case, test=False), data.part(case, test=True)
         predicted = self._predict([train[row] for row in answer], [text for text, _ in test])
         return {
-            "macro-F1": {case: f1_score([label for _, label in test], predicted, average="macro", zero_division=0)},
+            "macro-F1": {
+                case: f1_score([label for _, label in test], predicted, average="macro", zero_division=0)
+            },
             "reduction": {case: 1 - len(answer) / len(train)},
         }
 
@@ -78,6 +80,7 @@ class InstanceSelection(Kind[Texts, Selection]):
         terms = "words" if self.longest_ngram == 1 else f"1 to {self.longest_ngram} words"
         return [
             data.note,
-            f"Classifier: TF-IDF of {terms} with logistic regression (C = {self.regularisation:g}), both fitted on "
+            f"Classifier: TF-IDF of {terms} with logistic regression (C = "
+            f"{self.regularisation:g}), both fitted on "
             "the rows kept. QuantumCLEF fine-tunes a large language model, so its scores are not comparable.",
         ]

@@ -41,7 +41,9 @@ class Texts:
         return [row for row, fold in zip(self.rows, self.folds, strict=True) if (fold == int(case)) == test]
 
     def public(self, case: str) -> dict[str, Input]:
-        lines = (json.dumps({"text": text, "label": label}) + "\n" for text, label in self.part(case, test=False))
+        lines = (
+            json.dumps({"text": text, "label": label}) + "\n" for text, label in self.part(case, test=False)
+        )
         return {"train.jsonl": "".join(lines)}
 
 
@@ -55,7 +57,9 @@ def _from_csv(path: Path, source: TextSource, folds: int) -> tuple[Labelled, lis
                 problems.error("the row has no label. Label it or remove it.", line, "label")
             # `Positive` is `positive`, and `1.0` is `1`.
             whole = whole_number(written)
-            rows.append((text, spellings.setdefault(written.casefold(), written) if whole is None else str(whole)))
+            rows.append(
+                (text, spellings.setdefault(written.casefold(), written) if whole is None else str(whole))
+            )
             assigned += [table.index(cell, columns[-1], line) for cell in fold]
             if fold and assigned[-1] >= folds:
                 problems.error(f"fold {assigned[-1]} is outside 0 to {folds - 1}.", line, "fold")
@@ -68,7 +72,11 @@ def _from_ratings(path: Path) -> Labelled:
         for line, content in file_lines(path):
             cells = [cell.strip() for cell in content.split("\t", 2)]
             if len(cells) < 3 or (rating := number(cells[1])) is None:
-                problems.error(f"{quote(content)} is not an id, a rating like -1.5 and a text, with tabs between.", line, "form")
+                problems.error(
+                    f"{quote(content)} is not an id, a rating like -1.5 and a text, with tabs between.",
+                    line,
+                    "form",
+                )
             elif rating:
                 rows.append((cells[2], "positive" if rating > 0 else "negative"))
     return rows
@@ -80,7 +88,9 @@ def _synthetic(seed: int) -> Labelled:
     for _ in range(600):
         side = draw() < 0.45
         words = [
-            f"{('bad', 'good')[side != (draw() < 0.2)]}{int(draw() ** 2 * 40)}" if draw() < 0.3 else f"word{int(draw() ** 2 * 300)}"
+            f"{('bad', 'good')[side != (draw() < 0.2)]}{int(draw() ** 2 * 40)}"
+            if draw() < 0.3
+            else f"word{int(draw() ** 2 * 300)}"
             for _ in range(12)
         ]
         rows.append((" ".join(words), labels[side != (draw() < 0.1)]))
@@ -90,8 +100,13 @@ def _synthetic(seed: int) -> Labelled:
 def _in_folds(origin: object, rows: Labelled, assigned: list[int], folds: int, seed: int) -> Texts:
     labels = [label for _, label in rows]
     if not 2 <= len(set(labels)) <= MOST_LABELS:
-        raise SharedTaskError(f"{origin}: there must be 2 to {MOST_LABELS:,} labels. It has: {some(dict.fromkeys(labels)) or 'no rows'}.")
-    note = f"{len(rows):,} rows in {folds} " + ("given folds." if assigned else "seeded, stratified folds, which are not the lab's.")
+        raise SharedTaskError(
+            f"{origin}: there must be 2 to {MOST_LABELS:,} labels. It has: "
+            f"{some(dict.fromkeys(labels)) or 'no rows'}."
+        )
+    note = f"{len(rows):,} rows in {folds} " + (
+        "given folds." if assigned else "seeded, stratified folds, which are not the lab's."
+    )
     assigned = assigned or stratified_folds(labels, folds, seed)
     if len(set(assigned)) < folds:
         raise SharedTaskError(f"{origin}: some of the {folds} folds have no rows.")

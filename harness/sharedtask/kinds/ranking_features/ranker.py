@@ -57,7 +57,8 @@ def _predict(protocol: "RankingFeatures", split: "Split", columns: Array, gains:
         import lightgbm
     except OSError as error:
         raise SharedTaskError(
-            f"LightGBM cannot load ({error}). Install OpenMP: `apt install libgomp1`, or `brew install libomp`."
+            f"LightGBM cannot load ({error}). Install OpenMP: "
+            "`apt install libgomp1`, or `brew install libomp`."
         ) from None
 
     def selected(part: Queries) -> Array:

@@ -55,7 +55,9 @@ class RecommendationFeatures(Kind["Interactions", Selection]):
     def parse(self, text: str, manifest: Manifest, problems: Problems) -> Answer[Selection]:
         return parse_selection(text, "feature", 0, manifest["features"], problems)
 
-    def score(self, data: "Interactions", case: str, answer: Selection, measures: Sequence[str]) -> UnitScores:
+    def score(
+        self, data: "Interactions", case: str, answer: Selection, measures: Sequence[str]
+    ) -> UnitScores:
         from sharedtask.kinds.recommendation_features.item_knn import score_features
 
         return score_features(self, data, answer, measures)

@@ -40,7 +40,9 @@ class Interactions:
     notes: list[str]
 
     @classmethod
-    def of(cls, train: Pairs, test: Pairs, content: Content, features: int, notes: list[str]) -> "Interactions":
+    def of(
+        cls, train: Pairs, test: Pairs, content: Content, features: int, notes: list[str]
+    ) -> "Interactions":
         if not test:
             raise SharedTaskError("No user has a test item. Some users need two interactions or more.")
         seen, hidden, described = (np.array(list(pairs)).reshape(-1, 2) for pairs in (train, test, content))
@@ -53,7 +55,10 @@ class Interactions:
             )
             for part in (seen, hidden)
         ]
-        icm = csr_array((list(content.values()), (items.searchsorted(described[:, 0]), described[:, 1])), (len(items), features))
+        icm = csr_array(
+            (list(content.values()), (items.searchsorted(described[:, 0]), described[:, 1])),
+            (len(items), features),
+        )
         icm.eliminate_zeros()
         return cls(users.tolist(), matrices[0], matrices[1], icm, notes)
 

@@ -34,7 +34,9 @@ def _highest(values: Array, count: int) -> Array:
     floor = np.sort(maxima)[-count]
     above = np.flatnonzero(values > floor)
     best = above[np.argsort(-values[above], kind="stable")[:count]]
-    return best if len(best) == count else np.append(best, np.flatnonzero(values == floor)[: count - len(best)])
+    return (
+        best if len(best) == count else np.append(best, np.flatnonzero(values == floor)[: count - len(best)])
+    )
 
 
 def _neighbours(icm: csr_array, count: int, shrink: float) -> csr_array:

@@ -41,7 +41,9 @@ def _content(path: Path, features: int | None) -> Content:
             elif not 0 <= value <= LARGEST_VALUE:
                 problems.error(f"the value {value:g} is outside 0 to {LARGEST_VALUE:g}.", line, "value")
             elif content.setdefault((item, feature), value) != value:
-                problems.error(f"item {item} has another value for feature {feature}. Keep one row.", line, "twice")
+                problems.error(
+                    f"item {item} has another value for feature {feature}. Keep one row.", line, "twice"
+                )
         if not content and not problems.failed:
             problems.error("the file has no rows.")
     return content
@@ -52,7 +54,9 @@ def _commonest_tags(path: Path, listens: Pairs, features: int) -> Content:
     tagged = [(artist, tag) for artist, tag in _pairs(path, "artistID", "tagID") if artist in artists]
     counts = Counter(tag for _, tag in tagged)
     if len(counts) < features:
-        raise SharedTaskError(f"{path}: the artists have {len(counts):,} tags, and the spec asks for {features:,}.")
+        raise SharedTaskError(
+            f"{path}: the artists have {len(counts):,} tags, and the spec asks for {features:,}."
+        )
     number = {tag: place for place, tag in enumerate(sorted(counts, key=lambda tag: (-counts[tag], tag)))}
     return {(artist, number[tag]): 1.0 for artist, tag in tagged if number[tag] < features}
 
@@ -67,13 +71,26 @@ def _synthetic(seed: int, features: int) -> tuple[Pairs, Content]:
             return 0.05 + 0.05 * (feature % 4)
         return 0.75 if feature % GENRES == item % GENRES else 0.02
 
-    content = {(item, feature): 1.0 for item in items for feature in range(features) if draw() < chance(item, feature)}
-    pairs = {(user, item) for user in users for item in items if draw() < (0.35 if user % GENRES == item % GENRES else 0.005)}
+    content = {
+        (item, feature): 1.0
+        for item in items
+        for feature in range(features)
+        if draw() < chance(item, feature)
+    }
+    pairs = {
+        (user, item)
+        for user in users
+        for item in items
+        if draw() < (0.35 if user % GENRES == item % GENRES else 0.005)
+    }
     return pairs, content
 
 
 def load_interactions(source: RecommendationSource, files: Files) -> Interactions:
-    features, notes = source.features, [f"{source.test_share:.0%} of each user's items are held out for the test."]
+    features, notes = (
+        source.features,
+        [f"{source.test_share:.0%} of each user's items are held out for the test."],
+    )
     if source.embedded:
         features = features or SYNTHETIC_FEATURES
         pairs, content = _synthetic(source.seed or 0, features)
@@ -87,10 +104,14 @@ def load_interactions(source: RecommendationSource, files: Files) -> Interaction
         train, test, notes = pairs, _pairs(files["urm_test"], "UserID", "ItemID"), []
         if both := set(train) & set(test):
             user, item = min(both)
-            raise SharedTaskError(f"{files['urm_test']}: user {user} has item {item} in training too. Remove it from one.")
+            raise SharedTaskError(
+                f"{files['urm_test']}: user {user} has item {item} in training too. Remove it from one."
+            )
     else:
         train, test = hold_out(pairs, source.test_share, source.seed)
-    return Interactions.of(train, test, content, features or 1 + max(feature for _, feature in content), notes)
+    return Interactions.of(
+        train, test, content, features or 1 + max(feature for _, feature in content), notes
+    )
 
 
 def practice_interactions(folder: Path, features: int) -> Interactions:

@@ -85,6 +85,7 @@ class RelevancePrediction(Kind["Results", Predictions]):
         return [
             f"{len(data.labels):,} queries, with P@{self.k} {data.labels.mean():.3f}.",
             *data.notes,
-            f"5×2 cross-validation, with {self.depth} scores a query. nACC is (TPR + TNR) / 2 at each of {self.k} "
+            f"5×2 cross-validation, with {self.depth} scores a query. "
+            f"nACC is (TPR + TNR) / 2 at each of {self.k} "
             "positions, averaged over those at which the test half has both classes.",
         ]

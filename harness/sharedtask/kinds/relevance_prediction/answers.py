@@ -25,10 +25,17 @@ def parse_predictions(text: str, queries: int, k: int, problems: Problems) -> An
     for line, content in numbered_lines(text):
         digits = _digits(content)
         if not set(digits) <= {"0", "1"}:
-            message = f"{quote(content)} is not a row of 0s and 1s. Write decisions, with no header, ids or probabilities."
+            message = (
+                f"{quote(content)} is not a row of 0s and 1s. "
+                "Write decisions, with no header, ids or probabilities."
+            )
             problems.error(message, line, "value")
         elif len(digits) != k:
-            problems.error(f"the row has {count(len(digits), 'value')}. Write one for each of the {k} positions.", line, "width")
+            problems.error(
+                f"the row has {count(len(digits), 'value')}. Write one for each of the {k} positions.",
+                line,
+                "width",
+            )
         rows.append("".join(digits))
     if len(rows) != queries:
         problems.error(

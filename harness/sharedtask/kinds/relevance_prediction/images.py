@@ -13,13 +13,22 @@ from sharedtask.datasets.embedding import image_embedder
 from sharedtask.errors import SharedTaskError
 from sharedtask.kinds.relevance_prediction.source import Scenario, image_files
 
-IDX_FILES = [f"{part}-{array}-ubyte.gz" for part in ("train", "t10k") for array in ("images-idx3", "labels-idx1")]
+IDX_FILES = [
+    f"{part}-{array}-ubyte.gz" for part in ("train", "t10k") for array in ("images-idx3", "labels-idx1")
+]
 
 
 def _write(
-    scenario: Scenario, target: Path, collection: Iterable[Array], queries: Callable[[], Iterable[Array]], **labels: Any
+    scenario: Scenario,
+    target: Path,
+    collection: Iterable[Array],
+    queries: Callable[[], Iterable[Array]],
+    **labels: Any,
 ) -> None:
-    embed, random = image_embedder(scenario.model or "", scenario.image_size), np.random.RandomState(scenario.seed % 2**32)
+    embed, random = (
+        image_embedder(scenario.model or "", scenario.image_size),
+        np.random.RandomState(scenario.seed % 2**32),
+    )
     arrays = {**labels, "vectors": embed(collection), "queries": embed(queries())}
     if scenario.pixel_noise:
         noisy = (pixels + random.normal(0, scenario.pixel_noise, pixels.shape) for pixels in queries())
@@ -42,7 +51,9 @@ def embed_folder(scenario: Scenario, folder: Path, target: Path) -> None:
     if len(files) < 5:
         raise SharedTaskError(f"{folder} needs a sub-folder of images for each class.")
     asked = set(scenario.query_rows(len(files)))
-    collection, queries = ([path for row, path in enumerate(files) if (row in asked) == side] for side in (False, True))
+    collection, queries = (
+        [path for row, path in enumerate(files) if (row in asked) == side] for side in (False, True)
+    )
     _write(
         scenario,
         target,
@@ -59,7 +70,9 @@ def _idx(path: Path, rows: int | None) -> Array:
         shape = struct.unpack_from(f">{content[3]}I", content, 4)
         return np.frombuffer(content, np.uint8, offset=4 + 4 * len(shape)).reshape(shape)[:rows]
     except (OSError, EOFError, ValueError, IndexError, struct.error) as error:
-        raise SharedTaskError(f"{path} is not a gzipped IDX file ({error}). Remove it and fetch again.") from None
+        raise SharedTaskError(
+            f"{path} is not a gzipped IDX file ({error}). Remove it and fetch again."
+        ) from None
 
 
 def embed_idx(scenario: Scenario, paths: Sequence[Path], target: Path) -> None:

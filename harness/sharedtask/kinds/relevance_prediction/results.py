@@ -42,19 +42,34 @@ def _searched(scenario: Scenario, files: Files, k: int, depth: int) -> Results:
 
         collection, queries = read_vectors(scenario, files)
         if len(collection.labels) < depth:
-            raise SharedTaskError(f"The collection has {len(collection.labels):,} vectors. Lower [protocol] depth from {depth}.")
+            raise SharedTaskError(
+                f"The collection has {len(collection.labels):,} vectors. Lower [protocol] depth from {depth}."
+            )
         if not np.isin(queries.labels, collection.labels).any():
-            raise SharedTaskError("No query's label occurs in the collection. Write labels the same way in both.")
-        log.info("Searching %s for %s", count(len(collection.labels), "vector"), count(len(queries.labels), "query", "queries"))
+            raise SharedTaskError(
+                "No query's label occurs in the collection. Write labels the same way in both."
+            )
+        log.info(
+            "Searching %s for %s",
+            count(len(collection.labels), "vector"),
+            count(len(queries.labels), "query", "queries"),
+        )
         distances, rows = nearest(collection.vectors, queries.vectors, depth, scenario.metric)
         # Single precision hides the last bits, which differ between machines.
         np.save(folder / "scores.npy", distances.astype(np.float32).astype(np.float64))
-        np.save(folder / "labels.npy", (collection.labels[rows[:, :k]] == queries.labels[:, None]).astype(np.int8))
+        np.save(
+            folder / "labels.npy", (collection.labels[rows[:, :k]] == queries.labels[:, None]).astype(np.int8)
+        )
 
     code = code_digest(Path(__file__).parent, PACKAGE / "datasets")
     contents = {role: remembered_digest(path) for role, path in files.items()}
-    folder = cached_folder("searches", digest(contents, scenario.settings(), k, depth, code, version("faiss-cpu")), search)
-    notes = [f"Scores are {METRICS[scenario.metric]} distances" + (", from perturbed queries." if scenario.perturbed or scenario.vector_noise else ".")]
+    folder = cached_folder(
+        "searches", digest(contents, scenario.settings(), k, depth, code, version("faiss-cpu")), search
+    )
+    notes = [
+        f"Scores are {METRICS[scenario.metric]} distances"
+        + (", from perturbed queries." if scenario.perturbed or scenario.vector_noise else ".")
+    ]
     return Results(np.load(folder / "scores.npy"), np.load(folder / "labels.npy"), scenario.seed, notes)
 
 
@@ -71,7 +86,9 @@ def _from_run(scenario: Scenario, files: Files, k: int, depth: int) -> Results:
     if left_out := len(qrels) - len(lists):
         notes.append(f"Left out: {count(left_out, 'topic')} with fewer than {k} results.")
     if short := sum(len(scores) < depth for scores in lists.values()):
-        notes.append(f"The last score is repeated in {count(short, 'topic')} with fewer than {depth} results.")
+        notes.append(
+            f"The last score is repeated in {count(short, 'topic')} with fewer than {depth} results."
+        )
     # Sorted again, since scores that tie in single precision are in the order of their ids.
     padded = [np.pad(np.sort(scores)[::-1], (0, depth - len(scores)), "edge") for scores in lists.values()]
     labels = [[qrels[topic].get(document, 0) > 0 for document in run.of(topic, k)] for topic in lists]
@@ -81,7 +98,10 @@ def _from_run(scenario: Scenario, files: Files, k: int, depth: int) -> Results:
 def load_results(scenario: Scenario, files: Files, k: int, depth: int) -> Results:
     results = (_from_run if scenario.run else _searched)(scenario, files, k, depth)
     if len(results.scores) < FEWEST_QUERIES:
-        raise SharedTaskError(f"Cross-validation needs {FEWEST_QUERIES} queries with {k} results, and there are {len(results.scores)}.")
+        raise SharedTaskError(
+            f"Cross-validation needs {FEWEST_QUERIES} queries with {k} results, "
+            f"and there are {len(results.scores)}."
+        )
     if scenario.published_precision is not None:
         results.notes.insert(0, f"The published P@10 is {scenario.published_precision:.3f}.")
     return results

@@ -10,7 +10,9 @@ from sharedtask.datasets.source import Finder, OptionalFile, Source
 from sharedtask.errors import MissingDataError, SharedTaskError
 from sharedtask.files import digest
 
-IMAGE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".ppm", ".pgm"})
+IMAGE_SUFFIXES = frozenset(
+    {".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".ppm", ".pgm"}
+)
 
 
 def image_files(folder: Path) -> list[Path]:
@@ -20,7 +22,9 @@ def image_files(folder: Path) -> list[Path]:
 
 
 class Scenario(Source):
-    vectors: OptionalFile = Field(None, description="An .npz or parquet file. With `images`, `fetch` writes it")
+    vectors: OptionalFile = Field(
+        None, description="An .npz or parquet file. With `images`, `fetch` writes it"
+    )
     queries: OptionalFile = Field(None, description="The queries, where they have a file of their own")
     query_count: int | None = Field(None, ge=4, description="Rows to take as queries, if none are given")
     metric: Literal["l2", "cosine", "canberra", "chebyshev"] = "l2"
@@ -31,7 +35,9 @@ class Scenario(Source):
     collection_count: int | None = Field(None, ge=1, description="The first so many IDX training images")
     model: str | None = Field(None, description="The Hugging Face model with which `fetch` embeds images")
     image_size: int | None = Field(None, ge=8, le=2048, description="For a timm model, in place of its own")
-    pixel_noise: float = Field(0, ge=0, le=255, description="The sd, of 255, with which `fetch` makes noisy_queries")
+    pixel_noise: float = Field(
+        0, ge=0, le=255, description="The sd, of 255, with which `fetch` makes noisy_queries"
+    )
     run: OptionalFile = Field(None, description="A TREC run, in place of vectors")
     qrels: OptionalFile = None
     embedded: Literal["digits"] | None = None
@@ -62,7 +68,10 @@ class Scenario(Source):
         if self.vectors:
             return finder.data_folder / self.vectors
         folder = finder.need(self.images or "")
-        listing = [(path.as_posix(), (stat := (folder / path).stat()).st_size, stat.st_mtime_ns) for path in image_files(folder)]
+        listing = [
+            (path.as_posix(), (stat := (folder / path).stat()).st_size, stat.st_mtime_ns)
+            for path in image_files(folder)
+        ]
         key = digest(listing, self.model, self.image_size, self.pixel_noise, self.query_count, self.seed)
         return cache_folder() / "embedded" / f"{key[:32]}.npz"
 
@@ -83,7 +92,9 @@ class Scenario(Source):
         if not (self.idx and all(finder.find(f"{self.idx}/{name}") for name in IDX_FILES)):
             super().fetch(finder)
         if self.idx:
-            embed_idx(self, [finder.need(f"{self.idx}/{name}") for name in IDX_FILES], self._vectors_path(finder))
+            embed_idx(
+                self, [finder.need(f"{self.idx}/{name}") for name in IDX_FILES], self._vectors_path(finder)
+            )
         elif self.images and self.model:
             embed_folder(self, finder.need(self.images), self._vectors_path(finder))
 

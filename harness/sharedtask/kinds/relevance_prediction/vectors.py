@@ -32,12 +32,18 @@ def _from_parquet(path: Path) -> dict[str, Array]:
         if not (vector and label):
             raise SharedTaskError(f"{path}: the file needs the columns vector (a list of numbers) and label.")
         table = pyarrow.parquet.read_table(path, columns=[vector, label])
-        if table[vector].null_count or table[label].null_count or len(pc.list_value_length(table[vector]).unique()) != 1:
+        if (
+            table[vector].null_count
+            or table[label].null_count
+            or len(pc.list_value_length(table[vector]).unique()) != 1
+        ):
             raise SharedTaskError(f"{path}: every row needs a label, and a vector as long as the others.")
         values = pc.list_flatten(table[vector]).to_numpy()
         return {"vectors": values.reshape(len(table), -1), "labels": np.array(table[label].to_pylist())}
     except (pa.ArrowException, OSError, ValueError) as error:
-        raise SharedTaskError(f"{path}: cannot be read as parquet with a list of numbers in each row: {error}") from None
+        raise SharedTaskError(
+            f"{path}: cannot be read as parquet with a list of numbers in each row: {error}"
+        ) from None
 
 
 def _read(scenario: Scenario, path: Path, vectors: str, labels: str, width: int | None = None) -> Labelled:
@@ -62,7 +68,9 @@ def _from_files(scenario: Scenario, files: Files) -> tuple[Labelled, Labelled]:
     if "queries" in files:
         return collection, _read(scenario, files["queries"], "vectors", "labels", width)
     if scenario.perturbed or (not _is_parquet(path) and read_npz(path, (), ("queries", "query_labels"))):
-        return collection, _read(scenario, path, "noisy_queries" if scenario.perturbed else "queries", "query_labels", width)
+        return collection, _read(
+            scenario, path, "noisy_queries" if scenario.perturbed else "queries", "query_labels", width
+        )
     asked = np.isin(np.arange(len(collection.labels)), scenario.query_rows(len(collection.labels)))
     return collection.rows(~asked), collection.rows(asked)
 
@@ -79,5 +87,7 @@ def read_vectors(scenario: Scenario, files: Files) -> tuple[Labelled, Labelled]:
         collection, queries = _from_files(scenario, files)
     if not scenario.vector_noise:
         return collection, queries
-    noise = np.random.RandomState(scenario.seed % 2**32).normal(0, scenario.vector_noise, queries.vectors.shape)
+    noise = np.random.RandomState(scenario.seed % 2**32).normal(
+        0, scenario.vector_noise, queries.vectors.shape
+    )
     return collection, Labelled((queries.vectors + noise).astype(np.float32), queries.labels)

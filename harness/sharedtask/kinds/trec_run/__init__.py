@@ -57,14 +57,18 @@ class TrecRun(Kind["Collection", "Rankings"]):
         scores: UnitScores = {name: {} for name in measures}
         for start in range(0, len(topics), TOPICS_AT_ONCE):
             qrels = {topic: data.qrels[topic] for topic in topics[start : start + TOPICS_AT_ONCE]}
-            for name, values in score_rankings({t: answer.of(t, top) for t in qrels}, qrels, measures).items():
+            for name, values in score_rankings(
+                {t: answer.of(t, top) for t in qrels}, qrels, measures
+            ).items():
                 scores[name] |= values
         return scores
 
     def notes(self, data: "Collection", measures: Sequence[str]) -> Sequence[str]:
         return [
-            "As trec_eval -c: a judged topic that a run lacks counts 0, and ties go to the higher document id. "
-            "Unless a measure says otherwise, the gain is the label, and relevant means a label of 1 or more. "
+            "As trec_eval -c: a judged topic that a run lacks counts 0, "
+            "and ties go to the higher document id. "
+            "Unless a measure says otherwise, the gain is the label, "
+            "and relevant means a label of 1 or more. "
             "Judged@10 is the share of the top 10 that has a judgment.",
             *data.warnings[:1],
         ]

@@ -32,14 +32,18 @@ def load_collection(source: TrecSource, files: Files) -> Collection:
     if path := files.get("training_qrels"):
         training = read_qrels(path)[0]
         if both := [topic for topic in training if topic in qrels]:
-            raise SharedTaskError(f"{path}: topic {quote(both[0])} is in the hidden qrels too, and would give them away.")
+            raise SharedTaskError(
+                f"{path}: topic {quote(both[0])} is in the hidden qrels too, and would give them away."
+            )
         public[TRAINING_QRELS] = as_text(training)
     return Collection(qrels, public, warnings)
 
 
 def practice_collection(folder: Path) -> Collection:
     if not (folder / TRAINING_QRELS).is_file():
-        raise SharedTaskError("This export has no training qrels to practise on. `validate` checks a run file.")
+        raise SharedTaskError(
+            "This export has no training qrels to practise on. `validate` checks a run file."
+        )
     public = [path for path in sorted(folder.iterdir()) if path.name.startswith(("topics", "documents"))]
     return Collection(read_qrels(folder / TRAINING_QRELS)[0], {path.name: path for path in public}, [])
 

@@ -27,7 +27,9 @@ class TrecSource(Source):
 
     def files(self, finder: Finder) -> dict[str, Path]:
         fetched = {"qrels": "qrels.txt", "topics": "topics.tsv"} if self.ir_datasets else {}
-        return {role: finder.need(f"{self._fetched}/{name}") for role, name in fetched.items()} | super().files(finder)
+        return {
+            role: finder.need(f"{self._fetched}/{name}") for role, name in fetched.items()
+        } | super().files(finder)
 
     @property
     def fetchable(self) -> bool:
@@ -37,5 +39,8 @@ class TrecSource(Source):
         super().fetch(finder)
         if self.ir_datasets:
             folder, topics = finder.data_folder / self._fetched, collections.queries(self.ir_datasets)
-            write_whole(folder / "topics.tsv", "".join(f"{id_}\t{' '.join(text.split())}\n" for id_, text in topics.items()))
+            write_whole(
+                folder / "topics.tsv",
+                "".join(f"{id_}\t{' '.join(text.split())}\n" for id_, text in topics.items()),
+            )
             write_whole(folder / "qrels.txt", collections.qrels_text(self.ir_datasets))
