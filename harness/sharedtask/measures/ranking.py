@@ -1,6 +1,7 @@
 """Scores for rankings whose order is already settled."""
 
 import subprocess
+import threading
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -10,6 +11,8 @@ from sharedtask.measures import names
 from sharedtask.records import UnitScores
 
 Qrels = Mapping[str, Mapping[str, int]]
+# trec_eval keeps its measures' parameters in global variables.
+_one_at_a_time = threading.Lock()
 
 
 def score_rankings(
@@ -21,7 +24,7 @@ def score_rankings(
     for topic ids, since its ERR takes no others.
     """
     topics = list(qrels)
-    judged = {str(number): qrels[topic] for number, topic in enumerate(topics, 1)}
+    judged = {str(number): _with_a_level(qrels[topic]) for number, topic in enumerate(topics, 1)}
     falling = [float(score) for score in range(max(map(len, rankings.values()), default=0), 0, -1)]
     run = {
         str(number): dict(zip(rankings[topic], falling, strict=False))
@@ -31,7 +34,8 @@ def score_rankings(
     scores: UnitScores = {name: dict.fromkeys(topics, 0.0) for name in measures}
     for (provider, *_), group in _compatible_groups(measures).items():
         try:
-            metrics = list(provider.evaluator(list(group), judged).iter_calc(run))
+            with _one_at_a_time:
+                metrics = list(provider.evaluator(list(group), judged).iter_calc(run))
         except (subprocess.CalledProcessError, ValueError, RuntimeError, TypeError) as error:
             raise SharedTaskError(
                 f"ir_measures cannot compute {some(group)} on these judgments: {error}"
@@ -40,6 +44,11 @@ def score_rankings(
             for name in group[metric.measure]:
                 scores[name][topics[int(metric.query_id) - 1]] = float(metric.value)
     return scores
+
+
+def _with_a_level(labels: Mapping[str, int]) -> Mapping[str, int]:
+    """trec_eval crashes on a topic whose labels are all negative. No run can hold this further id."""
+    return labels if any(label >= 0 for label in labels.values()) else {**labels, "no document": 0}
 
 
 def _compatible_groups(measures: Sequence[str]) -> dict[tuple[Any, str], dict[Any, list[str]]]:

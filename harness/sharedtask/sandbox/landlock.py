@@ -16,6 +16,8 @@ READ_FILE = AccessFS.READ_FILE | AccessFS.EXECUTE
 READ = READ_FILE | AccessFS.READ_DIR
 DEVICES = ("null", "zero", "full", "random", "urandom")
 SIGNALS_SCOPED_FROM_ABI = 6
+# Landlock cannot hide that these exist, and joblib fails if it then cannot read them.
+CPU_QUOTAS = ("cpu.max", "cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us")
 
 
 def abi() -> int:
@@ -48,6 +50,8 @@ def launch(job: Job) -> Iterator[Launch]:
             for path, access in _grants(root.resolve(), hidden):
                 rules.allow_path(path, access)
         rules.allow_path("/proc", AccessFS.READ_FILE | AccessFS.READ_DIR)
+        for path in (path for name in CPU_QUOTAS if (path := Path("/sys/fs/cgroup", name)).exists()):
+            rules.allow_path(path, AccessFS.READ_FILE)
         for device in DEVICES:
             rules.allow_path(f"/dev/{device}", AccessFS.READ_FILE | AccessFS.WRITE_FILE | AccessFS.TRUNCATE)
         for name, path in given.items():

@@ -11,7 +11,9 @@ from sharedtask.errors import SharedTaskError
 from sharedtask.files import PACKAGE
 
 SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/sys/devices/system/cpu")
-SYSTEM_SETTINGS = ("ld.so.cache", "alternatives", "localtime", "fonts", "R", "java*", "perl")
+SYSTEM_SETTINGS = (
+    "ld.so.cache alternatives localtime timezone os-release mime.types ssl/openssl.cnf fonts R java* perl"
+)
 
 
 @cache
@@ -25,7 +27,7 @@ def import_folders() -> list[Path]:
 def readable() -> list[Path]:
     """Parents come before their children. A prefix is never given whole: it may be a checkout or a home."""
     paths = {*map(Path, SYSTEM), *import_folders(), Path(sys.executable).resolve()}
-    paths.update(path for pattern in SYSTEM_SETTINGS for path in Path("/etc").glob(pattern))
+    paths.update(path for pattern in SYSTEM_SETTINGS.split() for path in Path("/etc").glob(pattern))
     for prefix in {sys.prefix, sys.base_prefix}:
         paths.update(Path(prefix, part) for part in ("bin", "lib", "lib64", "pyvenv.cfg"))
     kept: list[Path] = []
