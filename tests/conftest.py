@@ -1,0 +1,67 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from sharedtask import Campaign
+from support import lacking
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+REAL_DATA = os.environ.get("SHAREDTASK_DATA") and Path(os.environ["SHAREDTASK_DATA"]).resolve()
+
+
+def pytest_configure():
+    # Each worker has a cache of its own, so their sandboxes would otherwise all choose the same CPUs.
+    if (worker := os.environ.get("PYTEST_XDIST_WORKER")) and hasattr(os, "sched_setaffinity"):
+        usable = sorted(os.sched_getaffinity(0))
+        os.sched_setaffinity(0, [usable[int(worker.removeprefix("gw")) % len(usable)]])
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _nothing_of_the_users(tmp_path_factory):
+    """No test sees the user's cache, data, store or D-Wave account."""
+    home = tmp_path_factory.mktemp("user")
+    (home / "dwave.conf").write_text("[defaults]\n")
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith(("SHAREDTASK_", "DWAVE_"))]:
+            patch.delenv(name)
+        patch.setenv("SHAREDTASK_CACHE", str(home / "cache"))
+        patch.setenv("SHAREDTASK_DATA", str(home / "no-data"))
+        patch.setenv("IR_DATASETS_HOME", str(home / "ir_datasets"))
+        patch.setenv("DWAVE_CONFIG_FILE", str(home / "dwave.conf"))
+        patch.setenv("DWAVE_API_ENDPOINT", "http://127.0.0.1:9/")
+        patch.delenv("COLUMNS", raising=False)
+        patch.setenv("no_proxy", "127.0.0.1")
+        patch.chdir(home)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if not (REAL_DATA and REAL_DATA.is_dir()):
+        lacking("SHAREDTASK_DATA names no folder with the real datasets")
+    return REAL_DATA
+
+
+@pytest.fixture
+def campaign(tmp_path):
+    return Campaign(tmp_path / "runs", tmp_path / "data")
+
+
+@pytest.fixture
+def real_campaign(tmp_path, real_data):
+    return Campaign(tmp_path / "runs", real_data)

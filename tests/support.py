@@ -1,0 +1,130 @@
+"""What the tests share."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import textwrap
+import threading
+import time
+from contextlib import contextmanager
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+
+from sharedtask.campaign.task import find_task
+from sharedtask.campaign.workspace import Workspace
+
+ROOT = Path(__file__).resolve().parents[1]
+COMMAND = [sys.executable, "-m", "sharedtask"]
+
+
+def lacking(reason):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def tool(name):
+    return shutil.which(name) or lacking(f"{name} is not installed")
+
+
+def write(path, content):
+    path = Path(path).absolute()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return path
+
+
+def cli(*arguments, code=0, **environment):
+    done = subprocess.run(
+        [*COMMAND, *map(str, arguments)], capture_output=True, text=True, env=os.environ | environment
+    )
+    assert (done.returncode, "Traceback" in done.stderr and code != 1) == (code, False), (
+        done.stdout + done.stderr
+    )
+    return done
+
+
+def start(*arguments):
+    return subprocess.Popen(
+        [*COMMAND, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
+
+
+def table_json(*arguments):
+    return json.loads(cli("table", *arguments, "--format", "json").stdout)
+
+
+def program(name, code, settings=""):
+    write(f"{name}/program.toml", f'command = ["python", "main.py"]\n{settings}')
+    header = "from sharedtask.participant import Case\ncase = Case()\n"
+    return write(f"{name}/main.py", header + textwrap.dedent(code)).parent
+
+
+def spec(kind, measures, dataset, top="", tables="", name="t"):
+    """A spec with one dataset, d."""
+    head = f'id = "{name}"\nkind = "{kind}"\nmeasures = {json.dumps(measures)}\n{top}\n'
+    return write(f"tasks/{name}.toml", f"{head}{tables}\n[datasets.d]\n{dataset}\n")
+
+
+def quick_spec(budget="", top="", tables=""):
+    """Task 1A on the embedded data, with a ranker of five trees."""
+    tables = f"[budget]\ncores = 1\n{budget}\n[protocol]\nmax_trees = 5\n{tables}"
+    return spec("ranking-features", ["nDCG@10"], 'embedded = "digits"\nfeatures = 40', top, tables)
+
+
+def trec_spec(qrels, measures=("AP",), top="", tables=""):
+    write("tasks/qrels.txt", qrels)
+    return spec("trec-run", list(measures), 'qrels = "qrels.txt"', top, tables)
+
+
+def track(task, dataset="d", variant=None, data=None):
+    return Workspace(data=data).track(find_task(task), dataset, variant)
+
+
+def by_run(frame):
+    return frame.set_index("run").to_dict("index")
+
+
+def messages(files, severity=None):
+    """Every problem of the files that `validate` or `add` returned, as `line: message`."""
+    found = [problem for problems in files["problems"] for problem in problems]
+    return "\n".join(f"{p['line']}: {p['message']}" for p in found if severity in (None, p["severity"]))
+
+
+def stored_run(pattern):
+    (path,) = Path("runs").glob(f"*/*/{pattern}/run.json")
+    return json.loads(path.read_text())
+
+
+def snapshot(folder):
+    return {
+        path: path.read_bytes()
+        for path in Path(folder).rglob("*")
+        if path.is_file() and path.suffix != ".lock" and path.name != ".lock"
+    }
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "it did not happen in time"
+        time.sleep(0.02)
+    return found
+
+
+@contextmanager
+def serving(handler):
+    """A loopback HTTP server, and its address."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
+
+
+def serving_folder(folder):
+    return serving(partial(SimpleHTTPRequestHandler, directory=folder))
