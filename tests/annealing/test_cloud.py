@@ -3,6 +3,7 @@
 import base64
 import json
 import uuid
+import zlib
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from types import SimpleNamespace
@@ -70,6 +71,7 @@ def cloud(monkeypatch, tmp_path):
     class Service(BaseHTTPRequestHandler):
         def reply(self):
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            body = zlib.decompress(body) if self.headers["Content-Encoding"] == "deflate" else body
             path, status, found = self.path.partition("?")[0], 200, {}
             solvers = [solver | {"status": state.status} for solver in (QPU, HYBRID)]
             if self.headers["X-Auth-Token"] != TOKEN:

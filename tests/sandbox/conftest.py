@@ -25,7 +25,9 @@ ROOMY = {
     "scratch": 10**8,
     "logs": 10**8,
 }
-PRELUDE = "import os, signal, socket, subprocess, sys, time\nOUT, TMP = os.environ['SHAREDTASK_OUTPUT'], os.environ['TMPDIR']\n"
+PRELUDE = """import os, signal, socket, subprocess, sys, time
+OUT, TMP = os.environ['SHAREDTASK_OUTPUT'], os.environ['TMPDIR']
+"""
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,4 @@
-"""Runs one job and prints how it ended. A process of its own, so that it can be another user, or be killed."""
+"""Runs one job and prints how it ended. A process of its own can be another user, or be killed."""
 
 import json
 import sys
