@@ -27,6 +27,8 @@ def _interrupt(number: int, frame: FrameType | None) -> None:
 def main() -> None:
     from sharedtask.cli.commands import app
 
+    # Idle BLAS threads would spin, and take the cores that --jobs wants.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -78,6 +78,8 @@ def environment(job: Job, seen: Mapping[str, str]) -> dict[str, str]:
         **dict.fromkeys(("TMPDIR", "HOME", "JOBLIB_TEMP_FOLDER"), seen["scratch"]),
         **{f"{library}_NUM_THREADS": threads for library in libraries},
         **dict.fromkeys(("VECLIB_MAXIMUM_THREADS", "LOKY_MAX_CPU_COUNT"), threads),
+        # numpy's and scipy's idle BLAS threads would spin against each other, and spend the CPU budget.
+        "OPENBLAS_THREAD_TIMEOUT": "4",
         "PYTHONPATH": os.pathsep.join(seen[name] for name in ("site", "packages") if name in seen),
         **dict.fromkeys(
             ("PYTHONDONTWRITEBYTECODE", "PYTHONNOUSERSITE", "PYTHONUNBUFFERED", "PYTHONUTF8"), "1"
