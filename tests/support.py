@@ -8,11 +8,12 @@ import sys
 import textwrap
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import psutil
 import pytest
 
 from sharedtask.campaign.task import find_task
@@ -51,6 +52,13 @@ def start(*arguments):
     return subprocess.Popen(
         [*COMMAND, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     )
+
+
+def descendants(pid, command):
+    """Those of a process that run this command."""
+    with suppress(psutil.NoSuchProcess):
+        return [child for child in psutil.Process(pid).children(recursive=True) if child.cmdline() == command]
+    return []
 
 
 def table_json(*arguments):

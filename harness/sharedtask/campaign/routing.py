@@ -9,6 +9,7 @@ from sharedtask.campaign.task import ALL, Task, find_task, known_tasks
 from sharedtask.campaign.track import Track
 from sharedtask.campaign.workspace import Workspace
 from sharedtask.errors import SharedTaskError, choose, match, quote, some
+from sharedtask.files import BUNDLED
 from sharedtask.incoming import Incoming
 from sharedtask.kinds.run_names import RunName, take
 from sharedtask.problems import Problem
@@ -86,7 +87,7 @@ class Router:
             r for r in readings if r[1].claimed
         ]
         if self._task and own:
-            if own.claimed or not claims:
+            if own.claimed or not claims or _by_chance(*claims[0], self._task):
                 return self._task, own
             other = claims[0][0]
             if other.spec.kind == self._task.spec.kind and claims[0][1].names_task:
@@ -101,6 +102,7 @@ class Router:
                 f"the name says that this file is for task {other.id}, not {self._task.id}. "
                 "Send it to that task, or rename it."
             )
+        claims = claims or [reading for reading in readings if reading[1].dataset]
         if len(claims) != 1:
             fits = f"fits the tasks {some(task.id for task, _ in claims)}" if claims else "gives no task"
             raise SharedTaskError(
@@ -148,6 +150,12 @@ class Router:
             route.problems.append(Problem("warning", None, message))
         team = team or flag
         route.team, route.submission = checked_name("team", team) if team else None, submission
+
+
+def _by_chance(other: Task, name: RunName, asked: Task) -> bool:
+    """Whether a freely named run, such as relevance_feedback, only happens to start with a bundled id."""
+    bundled = other.folder.is_relative_to(BUNDLED / "tasks")
+    return bundled and not (asked.kind.names_give_method or name.dataset or name.variant or name.method)
 
 
 def _naming(task: Task) -> str:

@@ -24,7 +24,8 @@ def parse(name: str) -> Any:
         raise SharedTaskError(f"{quote(name)} is not a measure. Write it like nDCG@10 or P(rel=2)@5.")
     if (known := match(form[1], registry)) is None:
         raise SharedTaskError(
-            f"There is no measure {quote(name)}. The nearest is {nearest(form[1], registry)}."
+            f"There is no measure {quote(name)}. The nearest is "
+            f"{registry[nearest(form[1], registry) or 'P'].NAME}."
         )
     try:
         call = ast.parse(f"measure({form[2] or ''})", mode="eval").body
