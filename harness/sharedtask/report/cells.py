@@ -50,6 +50,9 @@ def direction(comparison: Comparison | None, measure: Measure) -> str:
 
 
 def score(table: Table, row: Row, measure: Measure) -> Cell:
+    """A run without scores says why, in the place of its first."""
+    if not row.values and measure == table.official:
+        return Cell(row.run.outcome if row.run and row.status == "failed" else row.status)
     if (mean := row.mean(measure.name)) is None:
         return MISSING
     bold = (

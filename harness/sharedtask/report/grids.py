@@ -48,7 +48,7 @@ def _letters(letters: Sequence[str]) -> Cell:
 
 
 def _main(table: Table) -> Grid:
-    rows, official = table.rows, table.official.name
+    rows, official, caption = table.rows, table.official.name, notes.caption(table)
     columns: Columns = {"team": lambda row: Cell(row.team) if row.team else MISSING, "run": cells.name}
     for measure in table.measures:
         columns[measure.name] = lambda row, measure=measure: cells.score(table, row, measure)  # type: ignore[misc]
@@ -64,11 +64,11 @@ def _main(table: Table) -> Grid:
         columns["adj. p"] = lambda row: _test_cells(table, row.comparisons.get(official))["adj. p"]
     if official in table.pairs:
         columns["group"] = lambda row: _letters(row.groups.get(official, ()))
-    if any(row.status != "ranked" for row in rows):
-        columns["outcome"] = lambda row: Cell(
-            row.run.outcome if row.run and row.status in ("ranked", "failed") else row.status
-        )
-    return _grid(table.title, notes.caption(table), columns, rows, left=2)
+        caption += f" Runs that share a letter do not differ in {official}: "
+        caption += f"{notes.test_sentence(table, table.pairs_test)}."
+    if not any(row.team for row in rows):
+        del columns["team"]
+    return _grid(table.title, caption, columns, rows, left=1 + ("team" in columns))
 
 
 def _against_reference(table: Table, measure: Measure) -> Grid | None:
@@ -243,11 +243,7 @@ def side_by_side(tables: Sequence[Table]) -> Document:
     def cell(table: Table, row: Row | None) -> Cell:
         if not (row and row.run):
             return MISSING
-        shown = (
-            cells.score(table, row, measure)
-            if row.values
-            else Cell(row.run.outcome if row.status == "failed" else row.status)
-        )
+        shown = cells.score(table, row, measure)
         return Cell(shown.text, shown.value, shown.bold, shown.marks + "".join(row.flags))
 
     runs = {name: row.team for rows in found for name, row in rows.items()}

@@ -34,7 +34,6 @@ STATUSES = {
     "stale": "stale: the public input or the rules have changed since the run was made, so it is not ranked.",
     "incomplete": "incomplete: the run lacks an answer for some cases, so it is not ranked.",
     "unscored": "unscored: the run has no scores yet, and the data to score it is not here.",
-    "context": "context: shown for comparison, and not ranked.",
 }
 
 
@@ -80,6 +79,8 @@ def legend(table: Table) -> list[str]:
     lines = [f"{flag} {meaning}" for flag, meaning in meanings.items() if flag in raised]
     if explained := [f"{kind} is {meaning}" for kind, meaning in TYPES.items() if kind in kinds]:
         lines.append(f"Type {'; '.join(explained)}.")
+    if context := [row.name for row in table.rows if row.status == "context"]:
+        lines.append(f"Shown for comparison, and not ranked: {some(context)}.")
     return lines + [
         meaning for status, meaning in STATUSES.items() if any(row.status == status for row in table.rows)
     ]

@@ -180,7 +180,10 @@ def _by_size(table: Table) -> Drawing:
     axes.margins(0.08)
     _numbered(axes, points)
     _legend(figure, axes)
-    return figure, f"{name} against the number of {table.scoring.size_label}. Points carry their ranks."
+    return (
+        figure,
+        f"{name} against the number of {table.scoring.size_label}. Points carry the ranks of the first plot.",
+    )
 
 
 def _by_time(table: Table) -> Drawing:
@@ -213,7 +216,8 @@ def _by_time(table: Table) -> Drawing:
     _legend(figure, axes)
     return (
         figure,
-        f"{table.official.name} against annealing time, by type of annealer. Points carry their ranks.",
+        f"{table.official.name} against annealing time, by type of annealer. Points carry the ranks of "
+        f"the first plot.",
     )
 
 
@@ -251,7 +255,7 @@ def _scatter(table: Table, plot: Plot) -> Drawing:
     axes.margins(0.1)
     _numbered(axes, points)
     _legend(figure, axes)
-    return figure, f"{plot.y} against {plot.x}. Points carry their ranks."
+    return figure, f"{plot.y} against {plot.x}. Points carry the ranks of the first plot."
 
 
 def _curves(tables: Sequence[Table], plot: Plot) -> Drawing:
