@@ -14,7 +14,7 @@ from sharedtask.errors import SharedTaskError, quote
 from sharedtask.problems import Problem, Problems, UnreadableError
 
 NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
-DECIMAL_COMMA = re.compile(r"[+-]?[0-9.]*,[0-9]+(?:[eE][+-]?[0-9]+)?")
+DECIMAL_COMMA = re.compile(r"[+-]?[0-9.]*,[0-9.,]+(?:[eE][+-]?[0-9]+)?")
 _NUMBER = re.compile(NUMBER)
 _WHOLE = re.compile(r"([+-]?[0-9]{1,18})(?:\.0*)?")
 LONGEST_NUMBER = 400

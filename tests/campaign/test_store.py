@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from sharedtask import SharedTaskError
-from sharedtask.campaign import checking, execute, scoring
+from sharedtask.campaign import checking, execute, scoring, sheets
 from support import (
     ROOT,
     by_run,
@@ -56,7 +56,7 @@ def test_files_programs_and_baselines_share_a_table_and_a_second_baseline_comput
 def test_one_more_run_is_the_only_one_scored(campaign, monkeypatch):
     task, scored = trec_spec("1 0 a 1"), []
     campaign.add(task, [write(f"in/{n}", "1 Q0 a 1 1 r") for n in range(3)])
-    forbid(monkeypatch, (scoring, "score_answers"))
+    forbid(monkeypatch, (sheets, "score_answers"))
     monkeypatch.setattr(checking, "score_parsed", lambda *a: scored.append(a[2]) or scoring.score_parsed(*a))
     campaign.add(task, write("in/new", "1 Q0 b 1 1 r").parent)
     assert len(campaign.table(task)) == 4 and scored == [{"all": b"1 Q0 b 1 1 r"}]

@@ -31,6 +31,7 @@ def added(campaign, qrels, run, measures=("AP",)):
         ("1 0 a 1 / 2 0 b 1", "1 Q0 a 1 2 r / 9 Q0 a 1 2 r", 0.5, ["count 0: 2", "left out: 9"]),
         ("1 0 a 1", "1 Q0 a 1 1 r / 1 Q0 b 2 2 r", 0.5, ["ranks contradict"]),
         ("007 0 NA 1 / 7 0 null 1", "007 Q0 NA 1 1 r / 7 Q0 NA 1 2 r / 7 Q0 null 2 1 r", 0.75, []),
+        ('"1";"0";"a";"1"', '1 "Q0" "b" 1 2 "r" / 1 "Q0" "a" 2 1 "r"', 0.5, []),
         ("1 0 007 1", '1 Q0 "7 1 2 r / 1 Q0 007 2 1 r', 0.5, []),
         (
             "1 0 a 1 / 2 0 b 0 / 3 0 c -1 / 4 0 d -2",

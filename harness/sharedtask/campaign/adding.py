@@ -8,7 +8,8 @@ from pathlib import Path
 from sharedtask.campaign.admission import over_the_cap
 from sharedtask.campaign.checking import Checked, Checker
 from sharedtask.campaign.routing import Route, Router
-from sharedtask.campaign.scoring import current_sheet, sha256
+from sharedtask.campaign.scoring import sha256
+from sharedtask.campaign.sheets import current_sheet
 from sharedtask.campaign.track import Track
 from sharedtask.campaign.workspace import Workspace
 from sharedtask.errors import quote, some

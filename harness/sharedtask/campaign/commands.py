@@ -13,7 +13,7 @@ from sharedtask.campaign import sheets
 from sharedtask.campaign.admission import checked_name, set_withdrawn
 from sharedtask.campaign.checking import Checked, Checker, validate, write_feedback
 from sharedtask.campaign.lists import read_problems, read_teams
-from sharedtask.campaign.pool import Pool, open_pool
+from sharedtask.campaign.pool import Pool
 from sharedtask.campaign.routing import Hints, Router
 from sharedtask.campaign.task import ALL, find_task
 from sharedtask.campaign.track import Track
@@ -25,6 +25,18 @@ if TYPE_CHECKING:
     from sharedtask.campaign.tables import Choices
     from sharedtask.campaign.verify import Finding
     from sharedtask.report.model import Table
+
+
+def _open_pool(jobs: int | None, scheduler: str | None) -> Pool:
+    if not scheduler:
+        return Pool(1 if jobs is None else jobs)
+    try:
+        from sharedtask.campaign.cluster import ClusterPool
+    except ImportError:
+        raise SharedTaskError(
+            "--scheduler needs Dask. Install sharedtask with its `cluster` extra."
+        ) from None
+    return ClusterPool(scheduler, jobs)
 
 
 class Commands(ExitStack):
@@ -46,7 +58,7 @@ class Commands(ExitStack):
 
     @cached_property
     def pool(self) -> Pool:
-        return self.enter_context(open_pool(self._jobs, self._scheduler))
+        return self.enter_context(_open_pool(self._jobs, self._scheduler))
 
     def _tables(self, tracks: Sequence[Track]) -> "list[Table]":
         from sharedtask.campaign.tables import Choices, build_tables

@@ -40,7 +40,9 @@ def read_problems(path: Path | None) -> Declared:
                 problems.error("there is no column time_us, with each problem's time in microseconds.")
             for line, (name, written, time) in table.rows("problem_id", "type", column) if column else ():
                 entry = (TYPES.get(written.upper(), "S"), table.number(time, "time_us", line))
-                if written.upper() not in TYPES:
+                if not name:
+                    problems.error("the row has no problem id.", line, "id")
+                elif written.upper() not in TYPES:
                     problems.error(f"the type {quote(written)} is none of S, Q, H and E.", line, "type")
                 elif entry[1] < 0:
                     problems.error("the time is negative.", line, "negative")

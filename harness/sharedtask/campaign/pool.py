@@ -78,15 +78,3 @@ class Pool:
         finally:
             self._stops.discard(stop)
             broker.close()
-
-
-def open_pool(jobs: int | None, scheduler: str | None) -> Pool:
-    if not scheduler:
-        return Pool(1 if jobs is None else jobs)
-    try:
-        from sharedtask.campaign.cluster import ClusterPool
-    except ImportError:
-        raise SharedTaskError(
-            "--scheduler needs Dask. Install sharedtask with its `cluster` extra."
-        ) from None
-    return ClusterPool(scheduler, jobs)

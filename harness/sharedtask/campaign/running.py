@@ -8,7 +8,8 @@ from typing import cast, get_args
 from sharedtask.annealing.child import check_available
 from sharedtask.campaign.admission import checked_name
 from sharedtask.campaign.execute import Executor, Plan
-from sharedtask.campaign.scoring import current_sheet, scorable
+from sharedtask.campaign.scoring import scorable
+from sharedtask.campaign.sheets import current_sheet
 from sharedtask.errors import SharedTaskError, choose, quote
 from sharedtask.records import BASELINE_TEAM, AnnealerType, Run
 

@@ -1,23 +1,18 @@
 """The one path from an answer to a score."""
 
 import hashlib
-import logging
 from collections.abc import Mapping
 from statistics import fmean
 from typing import Any
 
-from sharedtask.campaign.pool import Pool
 from sharedtask.campaign.track import Track
-from sharedtask.campaign.workspace import Workspace
 from sharedtask.errors import SharedTaskError
 from sharedtask.files import digest
 from sharedtask.kinds.base import Answer, Manifest
 from sharedtask.problems import Problem, Problems, UnreadableError
-from sharedtask.records import Outcome, Run, Scores, Sheet, UnitScores
+from sharedtask.records import Outcome, Run, Scores, UnitScores
 from sharedtask.store import StoredRun, answer_path
 from sharedtask.text import decode
-
-log = logging.getLogger(__name__)
 
 
 def sha256(content: bytes) -> str:
@@ -84,23 +79,3 @@ def stored_answers(stored: StoredRun) -> dict[str, bytes]:
                 f"{stored.folder / answer_path(case)} has changed since it was stored. Restore it."
             )
     return answers
-
-
-def current_sheet(workspace: Workspace, pool: Pool, track: Track, keep: bool = True) -> Sheet:
-    """The track's runs, after scoring those that today's scorer has not seen."""
-    shelf, scoring = workspace.shelf(track), track.scoring
-    pending = [
-        stored
-        for stored in shelf.runs()
-        if scorable(stored.run, scoring.input_hashes)
-        and not stored.withdrawn
-        and not stored.is_scored(scoring.key)
-    ]
-    scored = pool.map(lambda stored: pool.call(score_answers, track, stored_answers(stored)), pending)
-    for done, (stored, scores) in enumerate(scored, 1):
-        stored.save_scores(scoring.key, scores)
-        log.info("Scored %s (%d of %d)", stored.run.name, done, len(pending))
-    if keep:
-        shelf.save_scoring(scoring)
-        workspace.remember_spec(track.task)
-    return shelf.sheet(scoring)

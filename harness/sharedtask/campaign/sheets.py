@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 
 from sharedtask.campaign.pool import Pool
-from sharedtask.campaign.scoring import current_sheet
+from sharedtask.campaign.scoring import scorable, score_answers, stored_answers
 from sharedtask.campaign.task import ALL, Task, find_task
 from sharedtask.campaign.track import Track
 from sharedtask.campaign.workspace import Workspace
@@ -62,6 +62,26 @@ def task_sheets(
     return [
         frozen[place(track)] if frozen else track_sheet(workspace, pool, track, measures) for track in shown
     ]
+
+
+def current_sheet(workspace: Workspace, pool: Pool, track: Track, keep: bool = True) -> Sheet:
+    """The track's runs, after scoring those that today's scorer has not seen."""
+    shelf, scoring = workspace.shelf(track), track.scoring
+    pending = [
+        stored
+        for stored in shelf.runs()
+        if scorable(stored.run, scoring.input_hashes)
+        and not stored.withdrawn
+        and not stored.is_scored(scoring.key)
+    ]
+    scored = pool.map(lambda stored: pool.call(score_answers, track, stored_answers(stored)), pending)
+    for done, (stored, scores) in enumerate(scored, 1):
+        stored.save_scores(scoring.key, scores)
+        log.info("Scored %s (%d of %d)", stored.run.name, done, len(pending))
+    if keep:
+        shelf.save_scoring(scoring)
+        workspace.remember_spec(track.task)
+    return shelf.sheet(scoring)
 
 
 def track_sheet(workspace: Workspace, pool: Pool, track: Track, measures: Sequence[str] = ()) -> Sheet:

@@ -1,4 +1,4 @@
-"""Text with a fixed number of columns and no quoting, as TREC's files have, split by Arrow."""
+"""Text with a fixed number of columns, as TREC's files have, split by Arrow."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator
@@ -14,6 +14,8 @@ from sharedtask.problems import Problems
 from sharedtask.text import BLOCK_BYTES, NUMBER, number, why_no_number
 
 LINES_LOOKED_AT = 30
+# R and spreadsheets put cells in quotes, and a quoted id would match no judgment.
+_QUOTED = re.compile(r'(?<![^\s,;|])"([^\s"]++)"(?![^\s,;|])')
 _WORDS = re.compile(r"[\s,;|]+")
 
 
@@ -77,6 +79,7 @@ def read_columns(
     """The rows that have the columns named in `form`. No line that starts with a `known` id is skipped."""
     width, separator, first_row = len(form.split()), None, 1
     for first_line, text in blocks:
+        text = _QUOTED.sub(r"\1", text) if '"' in text else text
         if first_line == 1:
             separator = _separator(text, width)
             for line, content in _heading(text, known):

@@ -8,7 +8,8 @@ import numpy as np
 from sharedtask.records import Measure
 from sharedtask.report.model import Comparison, Spread, Table
 from sharedtask.stats.corrections import adjust
-from sharedtask.stats.paired import Values, differences, effect_size
+from sharedtask.stats.paired import differences, effect_size
+from sharedtask.stats.randomised import Values
 
 
 def paired(first: Mapping[str, float], second: Mapping[str, float]) -> Values:

@@ -1,104 +1,33 @@
-"""Plots that read in grey and to the colour-blind: every colour goes with a marker or a line style."""
+"""What each plot shows."""
 
-import io
 import math
-import warnings
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
 
-import matplotlib
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from sharedtask.errors import count, printable
 from sharedtask.records import Plot
+from sharedtask.report.canvas import (
+    LINES,
+    WIDTH,
+    Drawing,
+    Picture,
+    add_legend,
+    label_ranks,
+    new_figure,
+    row_label,
+    saved,
+    series_style,
+)
 from sharedtask.report.comparing import spread
 from sharedtask.report.model import Flag, Row, Table
 
-# Okabe and Ito's palette.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#000000", "#CC79A7", "#E69F00", "#56B4E9")
-MARKERS = "os^DvPX*<>"
-LINES = ("-", "--", "-.", ":")
 TYPE_STYLES = {"S": 0, "SA": 0, "Q": 1, "QA": 1, "E": 2, "H": 3}
 TYPE_NAMES = {"S": "S: simulated", "Q": "Q: QPU", "H": "H: hybrid", "E": "E: emulated, not a QPU"}
-WIDTH = 6.4
 MOST_CURVES = 10
-SETTINGS: Any = {
-    "svg.hashsalt": "sharedtask",
-    "text.parse_math": False,
-    "text.usetex": False,
-    "pdf.fonttype": 42,
-    "font.size": 9,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.grid": True,
-    "axes.axisbelow": True,
-    "grid.color": "#e6e6e6",
-    "legend.frameon": False,
-}
-
-
-@dataclass(frozen=True)
-class Picture:
-    name: str
-    caption: str
-    svg: bytes
-    pdf: bytes
-
-
-Drawing = tuple[Figure, str] | None
-
-
-def _figure(title: str, height: float = 4) -> tuple[Figure, Axes]:
-    figure = Figure(figsize=(WIDTH, height), layout="constrained")
-    figure.suptitle(title, fontsize=10)
-    return figure, figure.subplots()
-
-
-def _style(number: int) -> dict[str, Any]:
-    return {"color": COLOURS[number % len(COLOURS)], "marker": MARKERS[number % len(MARKERS)]}
-
-
-def _name(row: Row) -> str:
-    name = printable(row.name)
-    return (name if len(name) <= 42 else f"{name[:20]}…{name[-21:]}") + "".join(row.flags)
-
-
-def _legend(figure: Figure, axes: Axes, columns: int = 3) -> None:
-    # matplotlib leaves out a label that starts with '_', so labels are given with a space before them.
-    handles, labels = axes.get_legend_handles_labels()
-    figure.legend(
-        handles, [f" {label.strip()}" for label in labels], loc="outside lower center", ncols=columns
-    )
-
-
-def _numbered(axes: Axes, points: Sequence[tuple[Row, float, float]]) -> None:
-    """Label points with their ranks. Points too close to tell apart share a label."""
-    (left, right), (low, high) = axes.get_xlim(), axes.get_ylim()
-    scale = math.log if axes.get_xscale() == "log" else float
-    labels: list[tuple[float, float, list[str]]] = []
-    for row, x, y in points:
-        for near_x, near_y, ranks in labels:
-            if (
-                abs(scale(x) - scale(near_x)) < (scale(right) - scale(left)) / 40
-                and abs(y - near_y) < (high - low) / 28
-            ):
-                ranks.append(str(row.rank))
-                break
-        else:
-            labels.append((x, y, [str(row.rank)]))
-    for x, y, ranks in labels:
-        axes.annotate(
-            ", ".join(ranks[:5]) + "…" * (len(ranks) > 5),
-            (x, y),
-            xytext=(5, 3),
-            textcoords="offset points",
-            fontsize=8,
-        )
 
 
 def _scored(table: Table) -> list[tuple[Row, float]]:
@@ -112,21 +41,23 @@ def _reference_line(table: Table, draw: Callable[..., object]) -> None:
             color="#555555",
             linestyle="--",
             linewidth=0.9,
-            label=f" {_name(table.reference)} (reference)",
+            label=f" {row_label(table.reference)} (reference)",
         )
 
 
 def _scores(table: Table) -> Drawing:
     if not (scored := _scored(table)):
         return None
-    figure, axes = _figure(table.title, 1.4 + 0.24 * len(scored))
+    figure, axes = new_figure(table.title, 1.4 + 0.24 * len(scored))
     for place, (row, mean) in enumerate(scored):
         values = np.array(list(row.defined(table.official.name).values()))
         if table.official.tested and (ends := table.method.interval(values)):
             axes.plot(ends, [place, place], color="#555555", linewidth=1.2)
-        axes.plot(mean, place, **_style(int(bool(row.run and row.run.origin != "baseline"))), linestyle="")
+        axes.plot(
+            mean, place, **series_style(int(bool(row.run and row.run.origin != "baseline"))), linestyle=""
+        )
     _reference_line(table, axes.axvline)
-    axes.set_yticks(range(len(scored)), [f"{row.rank}. {_name(row)}" for row, _ in scored])
+    axes.set_yticks(range(len(scored)), [f"{row.rank}. {row_label(row)}" for row, _ in scored])
     axes.set_ylim(len(scored) - 0.4, -0.6)
     axes.set_xlabel(table.official.name + ("" if table.official.higher_is_better else " (lower is better)"))
     return figure, (
@@ -142,7 +73,7 @@ def _by_size(table: Table) -> Drawing:
     points = [(row, row.size, mean) for row, mean in _scored(table) if row.size is not None]
     if not table.scoring.size_label or len({size for _, size, _ in points}) < 2:
         return None
-    figure, axes = _figure(table.title)
+    figure, axes = new_figure(table.title)
     name = table.official.name
     by_size: dict[tuple[str, float], list[float | None]] = {}
     for row in table.auxiliary:
@@ -174,12 +105,12 @@ def _by_size(table: Table) -> Drawing:
         if group := [
             (x, y) for row, x, y in points if row.run and (row.run.origin != "baseline") == bool(number)
         ]:
-            axes.plot(*zip(*group, strict=True), **_style(number), linestyle="", label=label)
+            axes.plot(*zip(*group, strict=True), **series_style(number), linestyle="", label=label)
     axes.set(xlabel=table.scoring.size_label, ylabel=name)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.margins(0.08)
-    _numbered(axes, points)
-    _legend(figure, axes)
+    label_ranks(axes, points)
+    add_legend(figure, axes)
     return (
         figure,
         f"{name} against the number of {table.scoring.size_label}. Points carry the ranks of the first plot.",
@@ -190,11 +121,11 @@ def _by_time(table: Table) -> Drawing:
     points = [(row, row.annealing_us, mean) for row, mean in _scored(table) if row.annealing_us]
     if not points:
         return None
-    figure, axes = _figure(table.title)
+    figure, axes = new_figure(table.title)
     for kind, declared in sorted({(row.type or "", Flag.DECLARED in row.flags) for row, _, _ in points}):
         group = [(x, y) for row, x, y in points if (row.type, Flag.DECLARED in row.flags) == (kind, declared)]
         label = TYPE_NAMES.get(kind, kind) + " (declared)" * declared
-        style = _style(TYPE_STYLES.get(kind, 4))
+        style = series_style(TYPE_STYLES.get(kind, 4))
         axes.plot(
             *zip(*group, strict=True),
             **style,
@@ -212,8 +143,8 @@ def _by_time(table: Table) -> Drawing:
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.xaxis.set_minor_formatter("")
     axes.margins(y=0.1)
-    _numbered(axes, points)
-    _legend(figure, axes)
+    label_ranks(axes, points)
+    add_legend(figure, axes)
     return (
         figure,
         f"{table.official.name} against annealing time, by type of annealer. Points carry the ranks of "
@@ -224,14 +155,14 @@ def _by_time(table: Table) -> Drawing:
 def _twins(table: Table) -> Drawing:
     if not (twins := [(twin, twin.comparison) for twin in table.twins if twin.comparison]):
         return None
-    figure, axes = _figure(table.title, 1.5 + 0.3 * len(twins))
+    figure, axes = new_figure(table.title, 1.5 + 0.3 * len(twins))
     for place, (twin, comparison) in enumerate(twins):
         if comparison.interval:
             axes.plot(comparison.interval, [place, place], color="#555555", linewidth=1.2)
-        axes.plot(comparison.difference, place, **_style(TYPE_STYLES.get(twin.quantum.type or "", 4)))
+        axes.plot(comparison.difference, place, **series_style(TYPE_STYLES.get(twin.quantum.type or "", 4)))
     axes.axvline(0, color="#555555", linestyle="--", linewidth=0.9)
     labels = [
-        f"{_name(twin.quantum)} ({'emulated' if twin.quantum.type == 'E' else twin.quantum.type})"
+        f"{row_label(twin.quantum)} ({'emulated' if twin.quantum.type == 'E' else twin.quantum.type})"
         for twin, _ in twins
     ]
     axes.set_yticks(range(len(twins)), labels)
@@ -244,17 +175,19 @@ def _scatter(table: Table, plot: Plot) -> Drawing:
     found = [(row, row.mean(plot.x), row.mean(plot.y)) for row in table.ranked]
     if not (points := [(row, x, y) for row, x, y in found if x is not None and y is not None]):
         return None
-    figure, axes = _figure(table.title)
-    axes.plot([x for _, x, _ in points], [y for _, _, y in points], **_style(0), linestyle="", label="runs")
+    figure, axes = new_figure(table.title)
+    axes.plot(
+        [x for _, x, _ in points], [y for _, _, y in points], **series_style(0), linestyle="", label="runs"
+    )
     for row in table.rows:
         if row.status == "context" and (level := row.mean(plot.y)) is not None:
-            axes.axhline(level, color="#555555", linestyle="--", linewidth=0.9, label=f" {_name(row)}")
+            axes.axhline(level, color="#555555", linestyle="--", linewidth=0.9, label=f" {row_label(row)}")
     lower = {measure.name for measure in table.scoring.measures if not measure.higher_is_better}
     x_label, y_label = (name + " (lower is better)" * (name in lower) for name in (plot.x, plot.y))
     axes.set(xlabel=x_label, ylabel=y_label)
     axes.margins(0.1)
-    _numbered(axes, points)
-    _legend(figure, axes)
+    label_ranks(axes, points)
+    add_legend(figure, axes)
     return figure, f"{plot.y} against {plot.x}. Points carry the ranks of the first plot."
 
 
@@ -283,13 +216,18 @@ def _curves(tables: Sequence[Table], plot: Plot) -> Drawing:
                 (handles[row.name],) = axes.plot(
                     steps,
                     means,
-                    **_style(number),
+                    **series_style(number),
                     linestyle=LINES[number % len(LINES)],
                     markersize=3.5,
                     linewidth=1.1,
                 )
                 axes.fill_between(
-                    steps, means - sds, means + sds, color=_style(number)["color"], alpha=0.12, linewidth=0
+                    steps,
+                    means - sds,
+                    means + sds,
+                    color=series_style(number)["color"],
+                    alpha=0.12,
+                    linewidth=0,
                 )
                 axes.set_xticks(steps[:: -(-len(steps) // 12)])
         axes.set(title=table.scoring.dataset, xlabel=plot.x, ylabel=plot.y)
@@ -308,22 +246,6 @@ def _curves(tables: Sequence[Table], plot: Plot) -> Drawing:
     )
 
 
-def _pictures(drawings: dict[str, Callable[[], Drawing]]) -> Iterator[Picture]:
-    for name, draw in drawings.items():
-        with matplotlib.rc_context(), warnings.catch_warnings():
-            # A reader's own matplotlib settings must not change the bytes.
-            matplotlib.rcdefaults()
-            matplotlib.rcParams.update(SETTINGS)
-            warnings.filterwarnings("ignore", "Glyph .* missing from")
-            if not (drawn := draw()):
-                continue
-            svg, pdf = io.BytesIO(), io.BytesIO()
-            drawn[0].savefig(svg, format="svg", metadata={"Date": None})
-            drawn[0].set_layout_engine("none")
-            drawn[0].savefig(pdf, format="pdf", metadata={"CreationDate": None})
-        yield Picture(name, drawn[1], svg.getvalue(), pdf.getvalue())
-
-
 def table_pictures(table: Table) -> list[Picture]:
     general = {"scores": _scores, "size": _by_size, "time": _by_time, "twins": _twins}
     drawings: dict[str, Callable[[], Drawing]] = {
@@ -333,13 +255,11 @@ def table_pictures(table: Table) -> list[Picture]:
         drawings[f"{plot.shape}-{number}"] = (
             partial(_scatter, table, plot) if plot.shape == "scatter" else partial(_curves, [table], plot)
         )
-    return list(_pictures(drawings))
+    return list(saved(drawings))
 
 
 def task_pictures(tables: Sequence[Table]) -> list[Picture]:
     plots = enumerate(tables[0].scoring.plots, 1)
     return list(
-        _pictures(
-            {f"curve-{n}": partial(_curves, tables, plot) for n, plot in plots if plot.shape == "curve"}
-        )
+        saved({f"curve-{n}": partial(_curves, tables, plot) for n, plot in plots if plot.shape == "curve"})
     )

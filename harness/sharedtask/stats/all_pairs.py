@@ -9,8 +9,8 @@ import numpy as np
 
 from sharedtask.spec import Correction
 from sharedtask.stats.corrections import adjust
-from sharedtask.stats.paired import TIE, Method, Values, differences
-from sharedtask.stats.randomised import Pair, randomised_tukey_p_values, sign_flip_p_values
+from sharedtask.stats.paired import TIE, Method, differences
+from sharedtask.stats.randomised import Pair, Values, randomised_tukey_p_values, sign_flip_p_values
 
 
 def tukey_p_values(scores: Values, pairs: Sequence[Pair]) -> list[float | None]:

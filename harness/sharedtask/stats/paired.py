@@ -2,15 +2,13 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import special
 
 from sharedtask.spec import TestName
+from sharedtask.stats.randomised import Values, sign_flip_p_values
 
-Values = NDArray[Any]
 # Differences below this are rounding, not results.
 TIE = 1e-12
 POWER = 0.8
@@ -44,8 +42,6 @@ class Method:
         if len(found) < 2:
             return None
         if self.test == "randomisation":
-            from sharedtask.stats.randomised import sign_flip_p_values
-
             return sign_flip_p_values(
                 np.stack([found, np.zeros_like(found)], 1), [(0, 1)], self.permutations
             )[0]

@@ -1,11 +1,12 @@
 """Randomisation tests. Each is seeded, and no p is ever 0."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from sharedtask.stats.paired import Values
-
+Values = NDArray[Any]
 Pair = tuple[int, int]
 CELLS_AT_ONCE = 2_000_000
 
