@@ -29,7 +29,7 @@ def _ranking(track: Track) -> Iterator[Row]:
         remove("runs")
         return sharedtask("add", "1A", "in", "--jobs", 2).seconds
 
-    ours, peer = in_turn(3, add, lambda: script("bare_lightgbm", "in", *folders).seconds)
+    ours, peer = in_turn(5, add, lambda: script("bare_lightgbm", "in", *folders).seconds)
     yield Row(
         "`add --jobs 2`, 40 runs on MQ2008",
         ours,

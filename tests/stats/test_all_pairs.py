@@ -1,6 +1,8 @@
 """Tests among all runs, their letters, and the error rate of a whole table."""
 
 import itertools
+from functools import cache, partial
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -97,14 +99,18 @@ def widest_pair(found):
 @pytest.mark.parametrize(
     ("name", "count", "p_values", "lowest", "highest"),
     [
-        ("t with Holm", 2000, lambda found: against_the_first(found, "holm"), 0.025, 0.05),
-        ("Tukey", 2000, lambda found: tukey_p_values(found, widest_pair(found)), 0.025, 0.05),
+        ("t with Holm", 20_000, lambda found: against_the_first(found, "holm"), 0.025, 0.05),
+        ("Tukey", 20_000, lambda found: tukey_p_values(found, widest_pair(found)), 0.025, 0.05),
         # The simulation does see errors where nothing controls them.
         ("t uncorrected", 2000, lambda found: against_the_first(found, "none"), 0.15, 0.35),
     ],
     ids=["holm", "tukey", "uncorrected"],
 )
-def test_the_family_wise_error_is_at_most_5_percent(name, count, p_values, lowest, highest):
-    rate = np.mean([min(p_values(found)) <= 0.05 for found in campaigns_without_differences(count)])
+def test_the_family_wise_error_is_at_most_5_percent(monkeypatch, name, count, p_values, lowest, highest):
+    # The range's distribution is slow to integrate, and only the side of its 5% point matters here.
+    critical = cache(partial(stats.studentized_range.isf, 0.05))
+    with monkeypatch.context() as patch:
+        patch.setattr(stats, "studentized_range", SimpleNamespace(sf=lambda q, *shape: q < critical(*shape)))
+        rate = np.mean([min(p_values(found)) <= 0.05 for found in campaigns_without_differences(count)])
     print(f"{name}: {rate:.2%} of {count:,} tables show a false difference")
     assert lowest < rate <= highest + 2 * (0.05 * 0.95 / count) ** 0.5

@@ -19,6 +19,8 @@ CELLS_AT_ONCE = 32_000_000
 QUERIES_AT_ONCE = 4096
 # More neighbours than asked for, so that rounding cannot push a true one off the end.
 SPARE = 8
+# Up to this squared offset, in variances, vectors are searched as they lie, with no centred copies.
+NEAR_ORIGIN = 4
 
 
 def _prepared(vectors: Array, metric: Metric) -> Array:
@@ -32,6 +34,8 @@ def _candidates(vectors: Array, queries: Array, count: int, metric: Metric) -> A
     asked, code = _prepared(queries, metric), METRICS[metric][0]
     # faiss expands the square, which loses digits far from the origin.
     centre = asked.mean(axis=0) if code == faiss.METRIC_L2 else np.float32(0)
+    if metric == "l2" and np.square(centre).sum() <= NEAR_ORIGIN * asked.var(axis=0).sum():
+        return np.sort(faiss.knn(asked, vectors, count)[1], axis=1)
     best, step = faiss.ResultHeap(len(queries), count), max(count, CELLS_AT_ONCE // vectors.shape[1])
     for start in range(0, len(vectors), step):
         block = _prepared(vectors[start : start + step], metric) - centre

@@ -15,14 +15,6 @@ def ranking_measure(name: str) -> Measure:
     return Measure(name=name, tested=not descriptive, descriptive=descriptive)
 
 
-def depth(measures: Sequence[str]) -> int | None:
-    """How much of a ranking the measures read, or None for all of it."""
-    parameters = [names.parse(name).params for name in measures]
-    if any("cutoff" not in given or given.get("judged_only") for given in parameters):
-        return None
-    return max((int(given["cutoff"]) for given in parameters), default=1)
-
-
 def list_length(measures: Sequence[str], default: int) -> int:
     """How many results to rank, where the harness does the ranking."""
-    return max((depth([name]) or default for name in measures), default=1)
+    return max((names.depth([name]) or default for name in measures), default=1)

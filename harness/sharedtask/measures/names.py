@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
@@ -59,6 +60,14 @@ def _check_ranges(parameters: dict[str, Any]) -> None:
         for n in pair
     ):
         raise ValueError("gains map whole numbers to whole numbers, from 0 up")
+
+
+def depth(measures: Iterable[str]) -> int | None:
+    """How much of a ranking the measures read, or None for all of it."""
+    parameters = [parse(name).params for name in measures]
+    if any("cutoff" not in given or given.get("judged_only") for given in parameters):
+        return None
+    return max((int(given["cutoff"]) for given in parameters), default=1)
 
 
 def provider(name: str) -> Any:

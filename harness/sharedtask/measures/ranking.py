@@ -26,13 +26,14 @@ def score_rankings(
     topics = list(qrels)
     judged = {str(number): _with_a_level(qrels[topic]) for number, topic in enumerate(topics, 1)}
     falling = [float(score) for score in range(max(map(len, rankings.values()), default=0), 0, -1)]
-    run = {
-        str(number): dict(zip(rankings[topic], falling, strict=False))
-        for number, topic in enumerate(topics, 1)
-        if len(rankings.get(topic, ()))
-    }
     scores: UnitScores = {name: dict.fromkeys(topics, 0.0) for name in measures}
     for (provider, *_), group in _compatible_groups(measures).items():
+        read = falling[: names.depth(name for alike in group.values() for name in alike)]
+        run = {
+            str(number): dict(zip(rankings[topic], read, strict=False))
+            for number, topic in enumerate(topics, 1)
+            if len(rankings.get(topic, ()))
+        }
         try:
             with _one_at_a_time:
                 metrics = list(provider.evaluator(list(group), judged).iter_calc(run))

@@ -9,7 +9,6 @@ from sharedtask.datasets.arrays import Array
 from sharedtask.datasets.letor import HIGHEST_LABEL
 from sharedtask.datasets.queries import Queries
 from sharedtask.errors import SharedTaskError
-from sharedtask.kinds.ranking_measures import depth
 from sharedtask.measures import names
 from sharedtask.measures.ranking import score_rankings
 from sharedtask.records import UnitScores
@@ -24,7 +23,7 @@ def score_features(
 ) -> UnitScores:
     gains = [2**label - 1 if protocol.gain == "exponential" else label for label in range(HIGHEST_LABEL + 1)]
     predicted = _predict(protocol, split, np.array(features) - 1, gains)
-    test, top = split.test, depth(measures)
+    test, top = split.test, names.depth(measures)
     rankings, qrels = {}, {}
     for query, end, size in zip(test.ids, np.cumsum(test.sizes), test.sizes, strict=True):
         labels, scores = test.labels[end - size : end], predicted[end - size : end]

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 from sharedtask.datasets.source import Files
 from sharedtask.kinds.base import Answer, Input, Kind, Manifest
-from sharedtask.kinds.ranking_measures import LIBRARIES, depth, ranking_measure
+from sharedtask.kinds.ranking_measures import LIBRARIES, ranking_measure
 from sharedtask.kinds.trec_run.source import TrecSource
+from sharedtask.measures.names import depth
 from sharedtask.measures.ranking import score_rankings
 from sharedtask.problems import Problems
 from sharedtask.records import Measure, UnitScores
