@@ -39,7 +39,8 @@ def _nothing_of_the_users(tmp_path_factory):
         patch.setenv("IR_DATASETS_HOME", str(home / "ir_datasets"))
         patch.setenv("DWAVE_CONFIG_FILE", str(home / "dwave.conf"))
         patch.setenv("DWAVE_API_ENDPOINT", "http://127.0.0.1:9/")
-        patch.delenv("COLUMNS", raising=False)
+        for name in ("COLUMNS", "MAKEFLAGS", "MAKELEVEL", "task", "flags"):
+            patch.delenv(name, raising=False)
         patch.setenv("no_proxy", "127.0.0.1")
         patch.chdir(home)
         yield

@@ -82,11 +82,8 @@ def test_failed_runs_are_rows_and_the_others_go_on():
         program(f"baselines/{name}", code)
     done = cli("baseline", quick_spec("wall_seconds = 2", 'baselines = ["crash", "slow", "fine"]'), code=1)
     assert "ValueError: no luck" in done.stderr
-    assert [line.split()[-1] for line in done.stdout.splitlines() if line.startswith("baseline")] == [
-        "ok",
-        "crashed",
-        "timeout",
-    ]
+    scores = [line.split()[2] for line in done.stdout.splitlines() if line.startswith("baseline")]
+    assert float(scores[0]) > 0 and scores[1:] == ["crashed", "timeout"]
 
 
 def test_without_a_sandbox_only_bundled_baselines_run_unasked(campaign, monkeypatch, caplog):
