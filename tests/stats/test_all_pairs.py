@@ -114,3 +114,11 @@ def test_the_family_wise_error_is_at_most_5_percent(monkeypatch, name, count, p_
         rate = np.mean([min(p_values(found)) <= 0.05 for found in campaigns_without_differences(count)])
     print(f"{name}: {rate:.2%} of {count:,} tables show a false difference")
     assert lowest < rate <= highest + 2 * (0.05 * 0.95 / count) ** 0.5
+
+
+@pytest.mark.parametrize(("topics", "runs"), [(2, 16), (50, 60)])
+def test_tukey_among_many_runs_is_still_scipys(topics, runs):
+    found = scores(topics, runs, 0.004)
+    together = adjusted_p_values(found, TUKEY, "holm")
+    pairs = list(together)[:: len(together) // 25]
+    assert [together[pair] for pair in pairs] == approx(tukey_p_values(found, pairs), rel=1e-4, abs=1e-9)

@@ -1,6 +1,7 @@
 """From stored runs to ranks, tests and freezes."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -151,3 +152,45 @@ def test_a_freeze_outlasts_late_replaced_and_withdrawn_runs_and_new_judgments(ca
     assert "late" not in (campaign.report("site", at="final").parent / "t.d" / "table.csv").read_text()
     with pytest.raises(SharedTaskError, match="never changes"):
         campaign.freeze("final")
+
+
+def test_a_frozen_table_needs_no_spec(campaign, add_runs):
+    add_runs({"a": [1, 2], "b": [2, 3]})
+    campaign.freeze("final")
+    before = shown(at="final")
+    Path("tasks/t.toml").unlink()
+    assert shown(at="final") == before
+
+
+def test_a_dataset_that_the_spec_dropped_stays_out_of_freezes(campaign, add_runs):
+    add_runs({"trial": [1]})
+    write("tasks/t.toml", Path("tasks/t.toml").read_text().replace("datasets.d", "datasets.real"))
+    campaign.add("t", "in")
+    campaign.freeze("final")
+    assert [list(campaign.verify(at=at)["dataset"]) for at in ("final", None)] == [["real"]] * 2
+
+
+def test_a_pseudonym_is_the_same_on_every_dataset_and_after_later_runs(campaign, add_runs):
+    add_runs({"first": [1], "second": [2]}, team="A")
+    before = {row["scores"]["AP"]: row["run"] for row in shown(anonymous=True)["rows"]}
+    write("tasks/t.toml", Path("tasks/t.toml").read_text() + '[datasets.e]\nqrels = "qrels.txt"')
+    campaign.add("t", "in/second", dataset="e", team="A")
+    campaign.add("t", "in/first", dataset="e", team="B")
+    rows = by_run(campaign.table("t", dataset="e", anonymous=True))
+    assert rows[before[0.5]]["AP"] == 0.5 and before[1] not in rows
+
+
+def test_wilcoxons_arrow_follows_the_ranks_and_not_the_mean(add_runs):
+    add_runs({"ref": [10] * 43 + [1] * 7, "x": [9] * 43 + [10] * 7})
+    assert "| 0.1096↑ |" in shown("md", reference="ref", test="wilcoxon")
+
+
+def test_runs_whose_pair_has_no_test_get_no_letters(add_runs):
+    add_runs({"high": [1] * 5, "low": [9] * 5})
+    assert [row["groups"] for row in shown(test="t", all_pairs=True)["rows"]] == [None, None]
+
+
+def test_too_few_permutations_for_the_family_are_refused(add_runs):
+    add_runs(dict.fromkeys("abcd", (1, 2)), "[table]\npermutations = 100")
+    with pytest.raises(SharedTaskError, match="none of 6 corrected tests"):
+        shown(test="randomisation", all_pairs=True)

@@ -88,7 +88,7 @@ def test_display_names_are_shown_and_anonymous_leaves_no_trace_of_a_team(campaig
     teams = write("teams.csv", "team,name\nzebra,Zebra University")
     assert "Zebra University" in campaign.report("site", teams=teams).read_text()
     write("site/CNAME", "mine")
-    assert "Team 1" in campaign.report("site", teams=teams, anonymous=True).read_text()
+    assert re.search("Team [0-9a-f]{4}<", campaign.report("site", teams=teams, anonymous=True).read_text())
     site = snapshot("site")
     assert not [path for path, content in site.items() if b"zebra" in (bytes(path) + content).lower()]
     assert site[Path("site/CNAME")] == b"mine"

@@ -141,8 +141,11 @@ class Commands(ExitStack):
     def table(self, task: str | Path, choices: "Choices") -> "list[Table]":
         from sharedtask.campaign.tables import build_tables
 
-        where = (find_task(task), self.dataset, self.variant)
-        found = sheets.task_sheets(self.workspace, self.pool, *where, choices.measures, choices.at)
+        where = (self.dataset, self.variant)
+        if choices.at:
+            found = sheets.frozen_sheets(self.workspace, choices.at, task, *where)
+        else:
+            found = sheets.task_sheets(self.workspace, self.pool, find_task(task), *where, choices.measures)
         return build_tables(self.workspace, found, choices)
 
     def report(self, folder: Path, choices: "Choices") -> Path:
@@ -181,6 +184,4 @@ class Commands(ExitStack):
         from sharedtask.campaign.verify import verify
 
         found = find_task(task) if task and str(task).casefold() != ALL else None
-        return verify(
-            self.workspace, self.pool, found, None if self.every_dataset else self.dataset, self.variant, at
-        )
+        return verify(self.workspace, self.pool, found, self.dataset, self.variant, at)

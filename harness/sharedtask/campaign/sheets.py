@@ -2,6 +2,9 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
 
 from sharedtask.campaign.pool import Pool
 from sharedtask.campaign.scoring import scorable, score_answers, stored_answers
@@ -9,10 +12,11 @@ from sharedtask.campaign.task import ALL, Task, find_task
 from sharedtask.campaign.track import Track
 from sharedtask.campaign.workspace import Workspace
 from sharedtask.errors import SharedTaskError, match, quote
-from sharedtask.records import Freeze, Scoring, Sheet
+from sharedtask.records import Freeze, Run, Scoring, Sheet
 from sharedtask.store import Shelf, now
 
 log = logging.getLogger(__name__)
+Placed = TypeVar("Placed", Track, Scoring)
 
 
 def place(of: Scoring | Track) -> tuple[str, str, str | None]:
@@ -30,38 +34,60 @@ def _asked(workspace: Workspace, task: Task, dataset: str | None, variant: str |
     return [workspace.track(task, name, each) for name in names for each in task.variants(variant)]
 
 
+def _shown(found: Sequence[Placed], dataset: str | None) -> list[Placed]:
+    """The first, or with the dataset `all`, each dataset's of its variant."""
+    every_dataset = (dataset or "").casefold() == ALL
+    shown = [each for each in found if each.variant == found[0].variant][: None if every_dataset else 1]
+    if others := [each for each in found if each not in shown]:
+        flags = (f"--dataset {o.dataset}{f' --variant {o.variant}' if o.variant else ''}" for o in others)
+        log.info("There are also runs for: %s.", "; ".join(flags))
+    return shown
+
+
+def _no_runs(task: str, dataset: str | None, where: object) -> SharedTaskError:
+    return SharedTaskError(
+        f"There are no runs of task {task}{f' on {dataset}' if dataset else ''} in {where}. "
+        "`baseline`, `run` and `add` store them."
+    )
+
+
 def task_sheets(
     workspace: Workspace,
     pool: Pool,
     task: Task,
     dataset: str | None,
     variant: str | None,
-    measures: Sequence[str] = (),
-    at: str | None = None,
+    measures: Sequence[str],
 ) -> list[Sheet]:
-    """The first table that has runs, or with the dataset `all`, one for each dataset."""
-    frozen = {place(sheet.scoring): sheet for sheet in workspace.store.freeze(at).sheets} if at else None
-    if frozen is None:
-        tracks = stored_tracks(workspace, task, dataset, variant)
-    else:
-        tracks = [track for track in _asked(workspace, task, dataset, variant) if place(track) in frozen]
-    if not tracks:
-        where = f"the freeze {quote(at)}" if at else str(workspace.store.folder)
-        raise SharedTaskError(
-            f"There are no runs of task {task.id}{f' on {dataset}' if dataset else ''} in {where}. "
-            "`baseline`, `run` and `add` store them."
-        )
-    every_dataset = (dataset or "").casefold() == ALL
-    shown = [track for track in tracks if track.variant == tracks[0].variant] if every_dataset else tracks[:1]
-    if others := [track for track in tracks if track not in shown]:
-        flags = (
-            f"--dataset {track.dataset}{f' --variant {track.variant}' if track.variant else ''}"
-            for track in others
-        )
-        log.info("There are also runs for: %s.", "; ".join(flags))
-    return [
-        frozen[place(track)] if frozen else track_sheet(workspace, pool, track, measures) for track in shown
-    ]
+    if not (tracks := stored_tracks(workspace, task, dataset, variant)):
+        raise _no_runs(task.id, dataset, workspace.store.folder)
+    return [track_sheet(workspace, pool, track, measures) for track in _shown(tracks, dataset)]
+
+
+def is_at(scoring: Scoring, task: str | None, dataset: str | None, variant: str | None) -> bool:
+    """Whether a table is among those asked for. None and `all` ask for any."""
+    asked = (task, dataset, variant)
+    pairs = zip(asked, place(scoring), strict=True)
+    return all(not name or name.casefold() in (ALL, (found or "").casefold()) for name, found in pairs)
+
+
+def frozen_sheets(
+    workspace: Workspace, at: str, task: str | Path, dataset: str | None, variant: str | None
+) -> list[Sheet]:
+    """Today's spec only gives the order, since it may have changed or gone."""
+    task_id, order = str(task), []
+    with suppress(SharedTaskError):
+        today = find_task(task)
+        task_id, order = today.id, [place(track) for track in _asked(workspace, today, None, None)]
+    sheets = {
+        place(s.scoring): s
+        for s in workspace.store.freeze(at).sheets
+        if is_at(s.scoring, task_id, dataset, variant)
+    }
+    if not sheets:
+        raise _no_runs(task_id, dataset, f"the freeze {quote(at)}")
+    found = [sheets[key].scoring for key in dict.fromkeys([*order, *sheets]) if key in sheets]
+    return [sheets[place(scoring)] for scoring in _shown(found, dataset)]
 
 
 def current_sheet(workspace: Workspace, pool: Pool, track: Track, keep: bool = True) -> Sheet:
@@ -80,7 +106,7 @@ def current_sheet(workspace: Workspace, pool: Pool, track: Track, keep: bool = T
         log.info("Scored %s (%d of %d)", stored.run.name, done, len(pending))
     if keep:
         shelf.save_scoring(scoring)
-        workspace.remember_spec(track.task)
+        workspace.remember_spec(track)
     return shelf.sheet(scoring)
 
 
@@ -106,7 +132,7 @@ def track_of(
     workspace: Workspace, task_id: str, dataset: str, variant: str | None, protocol: str
 ) -> Track | None:
     """The track behind stored results: by the spec last used here, or a known one of the same protocol."""
-    remembered = workspace.remembered_spec(task_id)
+    remembered = workspace.remembered_spec(task_id, dataset)
     trusted = bool(remembered and remembered.is_file())
     try:
         task = find_task(remembered if remembered and trusted else task_id)
@@ -120,6 +146,15 @@ def track_of(
     return None
 
 
+def is_dropped(workspace: Workspace, known: Scoring | Run) -> bool:
+    """Whether the spec that made these runs no longer has their dataset, as after a first trial."""
+    spec = workspace.remembered_spec(known.task, known.dataset)
+    if not (spec and spec.is_file()) or track_of(workspace, known.task, known.dataset, known.variant, ""):
+        return False
+    log.warning("Left out: task %s on %s, which its spec no longer has.", known.task, known.dataset)
+    return True
+
+
 def campaign_sheets(workspace: Workspace, pool: Pool, at: str | None = None) -> list[Sheet]:
     """Every table of the store."""
     if at:
@@ -127,6 +162,8 @@ def campaign_sheets(workspace: Workspace, pool: Pool, at: str | None = None) -> 
     sheets = []
     for shelf in workspace.store.shelves():
         known = shelf.scoring() or shelf.runs()[0].run
+        if is_dropped(workspace, known):
+            continue
         track = track_of(workspace, known.task, known.dataset, known.variant, known.hashes["protocol"])
         lost = f"The spec of task {known.task} on {known.dataset} is not at hand"
         sheets.append(track_sheet(workspace, pool, track) if track else _as_last_scored(shelf, lost))

@@ -1,5 +1,6 @@
 """From stored results and a reader's choices to tables."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,10 +12,11 @@ from sharedtask.campaign.workspace import Workspace
 from sharedtask.errors import SharedTaskError, choose
 from sharedtask.records import Sheet
 from sharedtask.report.analysis import analyse
-from sharedtask.report.anonymous import anonymised, team_numbers
+from sharedtask.report.anonymous import Pseudonyms, anonymised
 from sharedtask.report.model import Table, View
 from sharedtask.spec import Correction, TestName
 
+log = logging.getLogger(__name__)
 SPELLINGS = {
     "randomization": "randomisation",
     "randomized-tukey": "randomised-tukey",
@@ -54,9 +56,9 @@ def build_tables(workspace: Workspace, sheets: Sequence[Sheet], choices: Choices
     freezes = [workspace.store.freeze(choices.at)] if choices.at else workspace.store.freezes()
     official = {place(sheet.scoring): sheet for sheet in freezes[-1].sheets} if freezes else {}
     teams = {} if choices.anonymous else read_teams(choices.teams)
-    # Numbered over every revision in the store, so that a team keeps its number in every table and freeze.
     shelves = workspace.store.shelves() if choices.anonymous else []
-    numbers = team_numbers([stored.run for shelf in shelves for stored in shelf.history()])
+    history = [stored.run for shelf in shelves for stored in shelf.history()]
+    pseudonyms = Pseudonyms([*history, *(entry.run for sheet in sheets for entry in sheet.entries)])
     tables = []
     for sheet in sheets:
         frozen = official.get(place(sheet.scoring))
@@ -74,10 +76,12 @@ def build_tables(workspace: Workspace, sheets: Sequence[Sheet], choices: Choices
             else set(),
         )
         chosen = _with_choices(sheet, choices)
-        table = analyse(anonymised(chosen, numbers) if choices.anonymous else chosen, view)
+        table = analyse(anonymised(chosen, pseudonyms) if choices.anonymous else chosen, view)
         if choices.reference and not table.reference:
             raise SharedTaskError(
                 f"The run {choices.reference} is not ranked, so it cannot be the reference."
             )
+        if not (table.reference or table.pairs) and len(table.ranked) > 1:
+            log.info("%s has no tests. `table` gives them with --reference RUN or --all-pairs.", table.title)
         tables.append(table)
     return tables

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sharedtask.campaign.pool import Pool
 from sharedtask.campaign.scoring import scorable, score_answers, stored_answers
-from sharedtask.campaign.sheets import place, track_of
+from sharedtask.campaign.sheets import is_at, is_dropped, place, track_of
 from sharedtask.campaign.task import Task
 from sharedtask.campaign.track import Track
 from sharedtask.campaign.workspace import Workspace
@@ -35,8 +35,10 @@ class Finding:
 
 
 def _difference(stored: Scores, fresh: Scores) -> str | None:
-    if fresh.refusal:
-        return f"the answer is now refused: {fresh.refusal}"
+    if bool(fresh.refusal) != bool(stored.refusal):
+        return (
+            f"the answer is now refused: {fresh.refusal}" if fresh.refusal else "the answer is now accepted."
+        )
     if stored.size != fresh.size:
         return f"the size was {stored.size} and is now {fresh.size}."
     for measure, before in stored.values.items():
@@ -61,7 +63,7 @@ def _verify_sheet(workspace: Workspace, pool: Pool, sheet: Sheet, track: Track |
     scoring = sheet.scoring
     shelf = workspace.store.shelf(scoring.task, scoring.dataset, scoring.variant)
     revisions = {(stored.run.name, stored.run.created): stored for stored in shelf.history()}
-    obstacle = track.absence if track else f"name the spec of task {scoring.task} in the command."
+    obstacle = track.absence if track else f"name a spec of task {scoring.task} that has this dataset."
     if track:
         track = Track(
             track.task, track.dataset, track.variant, workspace.data, [m.name for m in scoring.measures]
@@ -87,9 +89,7 @@ def _verify_sheet(workspace: Workspace, pool: Pool, sheet: Sheet, track: Track |
         changed = [name for name, was in (scoring.hashes | scoring.versions).items() if now.get(name) != was]
         return DIFFERENT, difference + (f" Changed since: {', '.join(changed)}." if changed else "")
 
-    scored = [
-        entry for entry in sheet.entries if entry.scores and not entry.scores.refusal and not entry.withdrawn
-    ]
+    scored = [entry for entry in sheet.entries if entry.scores and not entry.withdrawn]
     for entry, result in pool.map(check, scored, ordered=True):
         yield Finding(scoring.task, scoring.dataset, scoring.variant, entry.run.name, *result)
 
@@ -114,10 +114,8 @@ def verify(
     findings: list[Finding] = []
     for sheet in workspace.store.freeze(at).sheets if at else last_scored:
         scoring = sheet.scoring
-        wanted = (task.id if task else None, dataset, variant)
-        if all(
-            not asked or asked.casefold() == (found or "").casefold()
-            for asked, found in zip(wanted, place(scoring), strict=True)
+        if is_at(scoring, task.id if task else None, dataset, variant) and (
+            at or not is_dropped(workspace, scoring)
         ):
             track = next((track for track in tracks if place(track) == place(scoring)), None)
             track = track or track_of(

@@ -71,14 +71,18 @@ class Workspace:
             log.info("Using %s.", ", ".join(chosen))
         return [self.track(task, name, each) for name in chosen for each in variants]
 
-    def _spec_note(self, task: str) -> Path:
-        return cache_folder() / "specs" / digest(str(self.store.folder), task.casefold())[:32]
+    def _spec_note(self, task: str, dataset: str) -> Path:
+        return (
+            cache_folder()
+            / "specs"
+            / digest(str(self.store.folder), task.casefold(), dataset.casefold())[:32]
+        )
 
-    def remember_spec(self, task: Task) -> None:
+    def remember_spec(self, track: Track) -> None:
         """Note where a spec is, for the commands on a whole store. The store itself holds no paths."""
-        if self.remembered_spec(task.id) != task.file.path.resolve():
-            write_whole(self._spec_note(task.id), str(task.file.path.resolve()))
+        if self.remembered_spec(track.task.id, track.stored_as) != (path := track.task.file.path.resolve()):
+            write_whole(self._spec_note(track.task.id, track.stored_as), str(path))
 
-    def remembered_spec(self, task: str) -> Path | None:
-        note = self._spec_note(task)
+    def remembered_spec(self, task: str, dataset: str) -> Path | None:
+        note = self._spec_note(task, dataset)
         return Path(note.read_text(encoding="utf-8")) if note.is_file() else None

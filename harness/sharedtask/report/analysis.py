@@ -33,6 +33,19 @@ def _tests(scoring: Scoring, view: View) -> tuple[Method, TestName | None]:
     return method, None
 
 
+def _check_permutations(table: Table) -> None:
+    """A randomised p has a floor, which a correction can lift above alpha for every run alike."""
+    settings, runs = table.scoring.table, len(table.ranked)
+    family = runs * (runs - 1) // 2 if table.pairs_test else runs - 1 if table.reference else 0
+    corrected = table.method.test == "randomisation" and settings.correction in ("holm", "bonferroni")
+    if corrected and family / (settings.permutations + 1) > settings.alpha:
+        raise SharedTaskError(
+            f"With {settings.permutations:,} permutations, none of {family:,} corrected tests could be "
+            f"significant. Use --test randomised-tukey, or set [table] permutations well above "
+            f"{family / settings.alpha:,.0f}."
+        )
+
+
 def _rank(rows: list[Row], measure: Measure) -> list[Row]:
     def standing(row: Row) -> float:
         mean = row.mean(measure.name)
@@ -68,6 +81,7 @@ def analyse(sheet: Sheet, view: View) -> Table:
         identical=sheet.identical_answers(),
         pairs_test=pairs_test,
     )
+    _check_permutations(table)
     for measure in table.tested:
         _against_reference(table, measure)
         _all_pairs(table, measure)
@@ -110,8 +124,11 @@ def _all_pairs(table: Table, measure: Measure) -> None:
     differing = [
         pair for pair, p in table.pairs[measure.name].items() if p is not None and p <= settings.alpha
     ]
-    for row, letters in zip(table.ranked, group_letters(len(columns), differing), strict=True):
-        row.groups[measure.name] = letters
+    untested = [pair for pair, p in table.pairs[measure.name].items() if p is None]
+    doubtful = {place for pair in untested for place in pair}
+    for place, letters in enumerate(group_letters(len(columns), differing + untested)):
+        if place not in doubtful:
+            table.ranked[place].groups[measure.name] = letters
 
 
 def _gather_repeats(table: Table, row: Row) -> None:

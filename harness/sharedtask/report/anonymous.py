@@ -1,27 +1,51 @@
 """A sheet without teams' names, and without any text of theirs that could give them away."""
 
-from collections.abc import Mapping, Sequence
+import itertools
+from collections import Counter
+from collections.abc import Sequence
 
 from sharedtask.errors import match
+from sharedtask.files import digest
 from sharedtask.records import Run, Sheet
 
 
-def team_numbers(runs: Sequence[Run]) -> dict[str, int]:
-    """In the order of each team's first run, which says less than the alphabet would."""
-    in_order = sorted((run for run in runs if run.origin != "baseline"), key=lambda run: run.created)
-    teams = dict.fromkeys(run.team.casefold() for run in in_order if run.team)
-    return {team: number for number, team in enumerate(teams, 1)}
+class Pseudonyms:
+    """Codes for teams and runs, which are the same in every table and which later runs do not change."""
+
+    def __init__(self, history: Sequence[Run]) -> None:
+        self._teams: dict[str, str] = {}
+        self._runs: dict[tuple[str, str, str], str] = {}
+        counts: Counter[str] = Counter()
+        for run in sorted((run for run in history if run.origin != "baseline"), key=lambda run: run.created):
+            key = self._key(run)
+            # A run without a team stands for one. Numbers would follow the alphabet, as files are added.
+            owner = key[0] or f"run {key[2]}"
+            if owner not in self._teams:
+                codes = (digest(owner, run.created, attempt)[:4] for attempt in itertools.count())
+                self._teams[owner] = next(code for code in codes if code not in self._teams.values())
+            if key not in self._runs:
+                counts[owner] += 1
+                self._runs[key] = f"{self._teams[owner]}-run{counts[owner]}"
+
+    @staticmethod
+    def _key(run: Run) -> tuple[str, str, str]:
+        return (run.team or "").casefold(), run.task.casefold(), run.name.casefold()
+
+    def team(self, run: Run) -> str | None:
+        return f"Team {self._teams[run.team.casefold()]}" if run.team else None
+
+    def run(self, run: Run) -> str:
+        return self._runs[self._key(run)]
 
 
-def anonymised(sheet: Sheet, numbers: Mapping[str, int]) -> Sheet:
+def anonymised(sheet: Sheet, pseudonyms: Pseudonyms) -> Sheet:
     names: dict[str, str] = {}
     submissions: dict[str, str] = {}
     entries = []
     for entry in sorted(sheet.entries, key=lambda entry: entry.run.created):
         run = entry.run
         if run.origin != "baseline":
-            number = numbers.get((run.team or "").casefold())
-            names[run.name] = f"{f'team{number}-' if number else ''}run{len(names) + 1}"
+            names[run.name] = pseudonyms.run(run)
             cases = {
                 case: record.model_copy(
                     update={
@@ -35,7 +59,7 @@ def anonymised(sheet: Sheet, numbers: Mapping[str, int]) -> Sheet:
             }
             hidden = {
                 "name": names[run.name],
-                "team": f"Team {number}" if number else None,
+                "team": pseudonyms.team(run),
                 "submission": submissions.setdefault(run.submission.casefold(), str(len(submissions))),
                 "cases": cases,
             }
@@ -52,4 +76,6 @@ def anonymised(sheet: Sheet, numbers: Mapping[str, int]) -> Sheet:
         "reference": renamed(scoring.reference or ""),
         "table": scoring.table.model_copy(update={"twins": twins}),
     }
-    return Sheet(scoring=scoring.model_copy(update=changes), entries=entries)
+    return Sheet(
+        scoring=scoring.model_copy(update=changes), entries=sorted(entries, key=lambda e: e.run.name)
+    )

@@ -44,9 +44,9 @@ def annealer(row: Row) -> Cell:
 
 
 def direction(comparison: Comparison | None, measure: Measure) -> str:
-    if not (comparison and comparison.significant and comparison.difference):
+    if not (comparison and comparison.significant and comparison.direction):
         return ""
-    return BETTER if (comparison.difference > 0) == measure.higher_is_better else WORSE
+    return BETTER if (comparison.direction > 0) == measure.higher_is_better else WORSE
 
 
 def score(table: Table, row: Row, measure: Measure) -> Cell:

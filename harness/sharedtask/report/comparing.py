@@ -33,6 +33,7 @@ def compare(table: Table, measure: Measure, found: Values) -> Comparison | None:
         ties=int((better == 0).sum()),
         losses=int((better < 0).sum()),
         p=method.p_value(found) if measure.tested else None,
+        direction=method.direction(found),
     )
 
 

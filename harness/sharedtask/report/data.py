@@ -124,6 +124,15 @@ def flat_rows(table: Table) -> Iterator[Record]:
             )
             prefix = "" if measure == table.official else f"{measure.name} "
             record |= {prefix + name: tests.get(name) for name in names}
+        if found := row.same_size:
+            record |= {
+                "same_size_baseline": found.baseline_score,
+                "same_size_difference": found.comparison and found.comparison.difference,
+                "same_size_p": found.comparison and found.comparison.p,
+                "random_mean": found.chance and found.chance.mean,
+                "random_sd": found.chance and found.chance.sd,
+                "random_as_good": found.chance_as_good,
+            }
         yield {**record, "flags": " ".join(_flags(row))}
 
 
@@ -138,6 +147,7 @@ def unit_rows(table: Table) -> Iterator[Record]:
                     "run": row.name,
                     "team": row.team,
                     "status": row.status,
+                    "flags": " ".join(_flags(row)),
                     "measure": measure,
                 }
                 yield from ({**head, "unit": unit, "value": value} for unit, value in units.items())

@@ -113,7 +113,7 @@ def _matrix(table: Table, measure: Measure) -> Grid | None:
         return Cell(shown.text, shown.value, bold=shown.value is not None and shown.value <= alpha)
 
     body = [
-        [Cell(str(place + 1), place), cells.name(row), _letters(row.groups[measure.name])]
+        [Cell(str(place + 1), place), cells.name(row), _letters(row.groups.get(measure.name, ()))]
         + [cell(other, place) for other in range(len(ranked) - 1)]
         for place, row in enumerate(ranked)
     ]
@@ -256,12 +256,16 @@ def side_by_side(tables: Sequence[Table]) -> Document:
         for name, team in runs.items()
     ]
     variant = f", {first.scoring.variant_label} {first.scoring.variant}" if first.scoring.variant else ""
-    captions = {table.scoring.dataset: notes.caption(table) for table in tables}
+    captions = {table.scoring.dataset: notes.caption(table, only_official=True) for table in tables}
     same = len(set(captions.values())) == 1
-    caption = notes.caption(first) if same else " ".join(f"{name}: {text}" for name, text in captions.items())
+    caption = (
+        captions[first.scoring.dataset]
+        if same
+        else " ".join(f"{name}: {text}" for name, text in captions.items())
+    )
     grid = Grid(
         f"Task {first.scoring.task}{variant}: {measure.name} by dataset",
-        f"{caption.replace(f' p is for {measure.name}.', '')} Each dataset is a family of its own.",
+        f"{caption} Each dataset is a family of its own.",
         ["team", "run", *captions],
         body,
         left=2,

@@ -2,11 +2,16 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator, Sequence
 
 from sharedtask.errors import printable
 from sharedtask.report.model import Cell, Document, Grid
 
 ROWS_ON_A_PAGE = 36
+# What fits the text of a one-column paper in small type, shrunk a little.
+CHARACTERS_ON_A_LINE = 100
+# LaTeX stops where too many floats wait for a page.
+FLOATS_AT_ONCE = 12
 SYMBOLS = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
     **{character: f"{{{character}}}" for character in "[]*`"},
@@ -36,8 +41,8 @@ SYMBOLS = {
 }
 ACCENTS = dict(
     zip(
-        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327",
-        "`'^~=u.\"rHvc",
+        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327\u0323\u0328",
+        "`'^~=u.\"rHvcdk",
         strict=True,
     )
 )
@@ -48,13 +53,15 @@ def _character(character: str) -> str:
         return SYMBOLS.get(character, character)
     letter, *accents = list(unicodedata.normalize("NFD", character))
     if letter.isascii() and letter.isalpha() and len(accents) == 1 and accents[0] in ACCENTS:
-        return f"\\{ACCENTS[accents[0]]}{{{letter}}}"
+        accented = f"\\{ACCENTS[accents[0]]}{{{letter}}}"
+        # LaTeX's default encoding has no ogonek.
+        return f"{{\\fontencoding{{T1}}\\selectfont{accented}}}" if accents == ["\u0328"] else accented
     # XeTeX and LuaTeX take any script. pdfTeX would stop, so it gets the code point.
     return f"\\ifdefined\\Umathcode {character}\\else{{[U+{ord(character):04X}]}}\\fi{{}}"
 
 
 def escape(text: str) -> str:
-    unjoined = re.split(r"(?<=-)(?=-)", unicodedata.normalize("NFC", printable(text)))
+    unjoined = re.split(r"(?<=-)(?=-)|(?<=')(?=')", unicodedata.normalize("NFC", printable(text)))
     return "{}".join("".join(map(_character, part)) for part in unjoined)
 
 
@@ -70,45 +77,63 @@ def _cell(cell: Cell, numeric: bool) -> str:
     return text + (f"\\rlap{{{marks}}}" if numeric else marks)
 
 
-def _float(grid: Grid, start: int, caption: str, label: str, notes: list[str]) -> list[str]:
+def _header(text: str) -> str:
+    first, _, rest = text.partition(" ")
+    return (
+        f"\\shortstack[r]{{{escape(first)}\\\\{escape(rest)}}}" if rest and len(text) > 12 else escape(text)
+    )
+
+
+def _parts(grid: Grid) -> Iterator[tuple[list[int], list[int]]]:
+    """The columns and rows of each float. A wide or long grid continues in further ones."""
+    widths = [
+        max([len(header) if len(header) <= 12 else 9, *(len(row[n].text) for row in grid.rows)])
+        for n, header in enumerate(grid.headers)
+    ]
+    for columns in grid.panels(widths, CHARACTERS_ON_A_LINE):
+        shown = [n for n, row in enumerate(grid.rows) if any(row[c].text for c in columns if c >= grid.left)]
+        for start in range(0, max(len(shown), 1), ROWS_ON_A_PAGE):
+            yield columns, shown[start : start + ROWS_ON_A_PAGE]
+
+
+def _float(
+    grid: Grid, columns: list[int], rows: list[int], caption: str, label: str, notes: Sequence[str]
+) -> str:
     body = []
-    for place, row in enumerate(grid.rows[start : start + ROWS_ON_A_PAGE], start):
+    for place in rows:
         body += [r"\midrule"] * (place == grid.rule_before)
-        body.append(" & ".join(_cell(cell, n >= grid.left) for n, cell in enumerate(row)) + r" \\")
-    return [
+        body.append(" & ".join(_cell(grid.rows[place][n], n >= grid.left) for n in columns) + r" \\")
+    lines = [
         r"\begin{table}[tbp]",
         r"\centering",
         f"\\caption{{{escape(caption)}}}",
         f"\\label{{tab:{label}}}",
+        r"\smallskip\footnotesize\setlength{\tabcolsep}{4pt}",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-        f"\\begin{{tabular}}{{{'l' * grid.left}{'r' * (len(grid.headers) - grid.left)}}}",
+        f"\\begin{{tabular}}{{{''.join('l' if n < grid.left else 'r' for n in columns)}}}",
         r"\toprule",
-        " & ".join(map(escape, grid.headers)) + r" \\",
+        " & ".join(_header(grid.headers[n]) for n in columns) + r" \\",
         r"\midrule",
         *body,
         r"\bottomrule",
         r"\end{tabular}}",
         r"\par\smallskip\parbox{\linewidth}{\scriptsize\raggedright " + "\n".join(map(escape, notes)) + "}",
         r"\end{table}",
-        "",
     ]
+    return "\n".join(lines) + "\n"
 
 
 def render(document: Document) -> str:
-    lines = [r"% Needs \usepackage{booktabs,graphicx}"]
+    blocks = [r"% Needs \usepackage{booktabs,graphicx}"]
     key, main = re.sub(r"[^A-Za-z0-9.-]", "-", document.key), document.grids[0].title
     for number, grid in enumerate(document.grids, 1):
         title = grid.title if number == 1 else f"{main}: {grid.title}"
-        bold = (
-            " The best is in bold."
-            if number == 1 and any(cell.bold for row in grid.rows for cell in row)
-            else ""
-        )
-        for page, start in enumerate(range(0, max(len(grid.rows), 1), ROWS_ON_A_PAGE), 1):
-            caption = f"{title}{' (continued)' if start else ''}. {grid.caption}{bold}"
-            label = key + (f"-{number}" if number > 1 or start else "") + (f"-{page}" if start else "")
+        bold = " The best is in bold." * (number == 1 and any(cell.bold for row in grid.rows for cell in row))
+        for part, (columns, rows) in enumerate(_parts(grid), 1):
+            caption = f"{title}. {grid.caption}{bold}" if part == 1 else f"{title} (continued)."
+            label = key + f"-{number}" * (number > 1 or part > 1) + f"-{part}" * (part > 1)
             # The further tables of a dataset repeat only its hashes and versions.
-            lines += _float(
-                grid, start, caption, label, list(document.notes if number == 1 else document.notes[-1:])
-            )
-    return "\n".join(lines)
+            notes = document.notes if number == part == 1 else document.notes[-1:]
+            blocks.append(_float(grid, columns, rows, caption, label, notes))
+            blocks += [r"\clearpage"] * (len(blocks) % FLOATS_AT_ONCE == 0)
+    return "\n".join(blocks) + "\n"

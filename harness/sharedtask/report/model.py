@@ -40,6 +40,8 @@ class Comparison:
     ties: int
     losses: int
     p: float | None
+    direction: int
+    """1 where the test speaks for a higher value, -1 for a lower one, and else 0."""
     p_adjusted: float | None = None
     significant: bool = False
     detectable: float | None = None
@@ -177,6 +179,18 @@ class Grid:
     """The first `left` columns are text. The last of them names the row."""
     rule_before: int | None = None
     """Where the unranked rows start."""
+
+    def panels(self, widths: Sequence[int], available: int) -> list[list[int]]:
+        """The columns, in groups that fit side by side. Each group has the rows' names."""
+        panels = [list(range(self.left))]
+        for column in range(self.left, len(widths)):
+            if (
+                panels[-1][-1] >= self.left
+                and sum(widths[n] + 2 for n in panels[-1]) + widths[column] > available
+            ):
+                panels.append([self.left - 1])
+            panels[-1].append(column)
+        return panels
 
 
 @dataclass(frozen=True)

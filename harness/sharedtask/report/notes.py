@@ -47,19 +47,18 @@ def test_sentence(table: Table, test: TestName | None = None, corrected: bool = 
     return f"{sides}{TESTS[test]}{draws}{correction}, over {count(table.units, *table.scoring.unit)}"
 
 
-def caption(table: Table) -> str:
+def caption(table: Table, only_official: bool = False) -> str:
+    measures = table.measures[: 1 if only_official else None]
     parts = [f"{table.scoring.title.rstrip('.')}."] if table.scoring.title else []
-    parts += [
-        f"Lower {measure.name} is better." for measure in table.measures if not measure.higher_is_better
-    ]
+    parts += [f"Lower {measure.name} is better." for measure in measures if not measure.higher_is_better]
     if table.reference and any(row.comparisons for row in table.ranked):
         parts.append(
             f"{BETTER} and {WORSE} mark runs better and worse than {table.reference.name} at "
             f"α = {table.method.alpha:g}: {test_sentence(table)}."
         )
-        if len(table.measures) > 1 and table.official.tested:
+        if len(measures) > 1 and table.official.tested:
             parts.append(f"p is for {table.official.name}.")
-    elif table.ranked:
+    elif table.ranked and table.tested:
         parts.append(f"Over {count(table.units, *table.scoring.unit)}, with no test against a reference.")
     return " ".join(parts)
 
@@ -96,13 +95,12 @@ def _remarks(table: Table) -> list[str]:
             f"The smallest difference in {name} from the reference that this table could detect is "
             f"{figure(min(sizes))}{typical} ({basis}, 80% power, at the family's strictest level)."
         )
-    if not table.reference and len(table.ranked) > 1 and not table.pairs:
-        absent = (
-            f"The reference, {table.scoring.reference}, is not ranked here"
-            if table.scoring.reference
-            else None
+    if table.scoring.reference and not table.reference and len(table.ranked) > 1:
+        lines.append(f"The reference, {table.scoring.reference}, is not ranked here.")
+    if any(p is None for pairs in table.pairs.values() for p in pairs.values()):
+        lines.append(
+            "A run has no group where one of its pairs has no test: one unit, or a constant difference."
         )
-        lines.append(f"{absent or 'There is no reference run'}. --reference RUN or --all-pairs gives tests.")
     if table.scoring.test_to_train is not None and table.method.test not in ("5x2cv", "corrected-t"):
         lines.append("This test takes the folds as independent. They are not, so its p-values are too small.")
     lines += [f"Different teams gave identical answers: {some(names, 10)}." for names in table.identical]

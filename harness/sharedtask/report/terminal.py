@@ -23,9 +23,9 @@ def _text(cell: Cell, room_for_marks: int) -> Text:
     )
 
 
-def _panels(widths: list[int], left: int, available: int | None) -> list[tuple[list[int], list[int], int]]:
+def _panels(grid: Grid, widths: list[int], available: int | None) -> list[tuple[list[int], list[int], int]]:
     """Each panel's columns, their widths, and the gap between them."""
-    everything = list(range(len(widths)))
+    everything, left = list(range(len(widths))), grid.left
     if available is None:
         return [(everything, widths, 2)]
     for gap in (2, 1):
@@ -37,12 +37,7 @@ def _panels(widths: list[int], left: int, available: int | None) -> list[tuple[l
         else width
         for n, width in enumerate(widths)
     ]
-    panels = [everything[:left]]
-    for column in everything[left:]:
-        if panels[-1][-1] >= left and sum(widths[n] + 2 for n in panels[-1]) + widths[column] > available:
-            panels.append([left - 1])
-        panels[-1].append(column)
-    return [(panel, [widths[n] for n in panel], 2) for panel in panels]
+    return [(panel, [widths[n] for n in panel], 2) for panel in grid.panels(widths, available)]
 
 
 def _draw(console: Console, grid: Grid, available: int | None) -> None:
@@ -56,7 +51,7 @@ def _draw(console: Console, grid: Grid, available: int | None) -> None:
         max([*map(cell_len, headers[n].split()), *(row[n].cell_len for row in body)], default=1)
         for n in columns
     ]
-    for panel, panel_widths, gap in _panels(widths, grid.left, available):
+    for panel, panel_widths, gap in _panels(grid, widths, available):
         drawn = RichTable(box=box.HORIZONTALS, show_edge=False, pad_edge=False, padding=(0, gap - 1, 0, 0))
         for n, width in zip(panel, panel_widths, strict=True):
             drawn.add_column(

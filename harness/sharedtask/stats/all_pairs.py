@@ -12,24 +12,39 @@ from sharedtask.stats.corrections import adjust
 from sharedtask.stats.paired import TIE, Method, differences
 from sharedtask.stats.randomised import Pair, Values, randomised_tukey_p_values, sign_flip_p_values
 
+# The integral behind Tukey's p is not good far below this, and would come out as 0.
+LOWEST_P = 1e-9
+KNOTS = 100
+
+
+def _range_tail(ranges: Values, runs: int, freedom: int) -> Values:
+    """The studentized range's tail. Each point takes about 20 ms, so many are read off a spline."""
+    from scipy.interpolate import CubicSpline
+    from scipy.stats import studentized_range, t
+
+    def tail(points: Values) -> Values:
+        return np.asarray(np.maximum(studentized_range.sf(points, runs, freedom), LOWEST_P / 100))
+
+    if len(ranges) <= KNOTS:
+        return np.maximum(tail(ranges), LOWEST_P)
+    # By Bonferroni's bound, every p beyond this is below the lowest.
+    end = min(math.sqrt(2) * t.isf(LOWEST_P / runs / (runs - 1), freedom), max(ranges.max(), 1))
+    knots = np.linspace(0, np.arcsinh(end / 4), KNOTS)
+    logs = CubicSpline(knots, np.log(tail(4 * np.sinh(knots))))(np.arcsinh(np.minimum(ranges, end) / 4))
+    return np.asarray(np.exp(logs).clip(LOWEST_P, 1))
+
 
 def tukey_p_values(scores: Values, pairs: Sequence[Pair]) -> list[float | None]:
     """Tukey's HSD, with the error of the two-way ANOVA of units (rows) and runs (columns)."""
-    from scipy.stats import studentized_range
-
     units, runs = scores.shape
     means = scores.mean(axis=0)
     residuals = scores - means - scores.mean(axis=1, keepdims=True) + scores.mean()
     freedom = (units - 1) * (runs - 1)
     error = math.sqrt(float((residuals**2).sum()) / freedom / units)
-
-    def p_value(gap: float) -> float | None:
-        if gap < TIE:
-            return 1.0
-        # The integral is good to about 1e-12, and would otherwise come out as 0.
-        return max(float(studentized_range.sf(gap / error, runs, freedom)), 1e-12) if error > TIE else None
-
-    return [p_value(abs(means[first] - means[second])) for first, second in pairs]
+    gaps = np.array([abs(means[first] - means[second]) for first, second in pairs])
+    if error <= TIE:
+        return [1.0 if gap < TIE else None for gap in gaps]
+    return list(map(float, np.where(gaps < TIE, 1, _range_tail(gaps / error, runs, freedom))))
 
 
 def adjusted_p_values(scores: Values, method: Method, correction: Correction) -> dict[Pair, float | None]:

@@ -58,6 +58,16 @@ class Method:
             return None
         return float(2 * special.stdtr(len(found) - 1, -abs(found.mean()) / error))
 
+    def direction(self, found: Values) -> int:
+        """The sign of the difference that the test speaks for, which is not always the mean's."""
+        if self.test == "wilcoxon" and found.any():
+            from scipy.stats import rankdata
+
+            changed = np.round(found[found != 0], 12)
+            return int(np.sign(np.sign(changed) @ rankdata(np.abs(changed))))
+        # The F test also rejects where the repetitions disagree with each other.
+        return 0 if self.test == "5x2cv" and not self.interval(found) else int(np.sign(found.mean()))
+
     def interval(self, values: Values) -> tuple[float, float] | None:
         """For the mean, at the level 1 - alpha."""
         mean, error = float(values.mean()) if len(values) else 0.0, self.standard_error(values)
