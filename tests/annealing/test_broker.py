@@ -202,3 +202,33 @@ def test_asking_for_a_qpu_without_one_is_a_clear_error(campaign):
     with pytest.raises(SharedTaskError, match="needs a D-Wave QPU"):
         campaign.run(quick_spec(), program("p", ""), annealer="Q")
     assert not list(Path().rglob("run.json"))
+
+
+def test_a_refused_request_puts_the_runs_type_in_doubt(campaign):
+    code = (
+        ANNEALS.format("") + "try: Annealer().sample_qubo({(0, 0): 1}, num_reads=0)\nexcept Exception: pass"
+    )
+    assert campaign.run(quick_spec(), program("p", code))["flags"][0] == "doubtful-type"
+
+
+def test_repeats_differ_though_the_program_fixes_its_seed(campaign):
+    campaign.run(quick_spec(), program("p", ANNEALS.format("seed=42, num_sweeps=2")), repeats=2)
+    assert len({path.read_text() for path in Path("runs").rglob("answer.txt")}) == 2
+
+
+def test_a_composite_still_does_its_work_over_the_metered_annealer(campaign):
+    code = """
+        import os, dimod, minorminer.busclique, neal
+        from dwave.system import DWaveSampler, EmbeddingComposite
+        from qclef import qa_access as qa
+        bqm = dimod.generators.ran_r(1, 20, seed=1)
+        for child in (neal.Neal(), EmbeddingComposite(DWaveSampler())):
+            sampler = dimod.TruncateComposite(child, 2)
+            found = qa.submit(sampler, type(sampler).sample, bqm, num_reads=9)
+            assert len(found) == 2
+        assert found.info['timing']['qpu_access_time'] == 0
+        assert minorminer.busclique.busgraph_cache.cache_rootdir().startswith(os.getenv('TMPDIR'))
+        case.answer([1])
+    """
+    assert campaign.run(quick_spec(), program("p", code))["outcome"][0] == "ok"
+    assert [entry["reads"] for entry in stored_run("local_p")["cases"]["all"]["ledger"]] == [9, 9]

@@ -84,3 +84,8 @@ def test_a_delegated_cgroup_gets_the_limits_and_names_the_breach(tmp_path, monke
         assert group.breach() is None
         write(group.folder / "memory.events", "oom 1\noom_kill 1\n")
         assert group.breach() == "memory"
+
+
+def test_a_subprocess_that_is_starting_does_not_double_the_memory(box):
+    code = "held = b'x' * 60_000_000\nfor _ in range(200): subprocess.run(['true'])"
+    assert box.run(code).peak_memory < 100_000_000

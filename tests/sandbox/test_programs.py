@@ -123,3 +123,27 @@ def test_doctor_names_the_back_end_the_limits_and_libgomp():
     said = cli("doctor").stdout
     assert said.startswith(f"Sandbox: {backends.best()}")
     assert all(word in said for word in ("polled", "hard", "libgomp"))
+
+
+ORDINARY = """
+import getpass, multiprocessing, os, socket, subprocess, threading, time
+assert getpass.getuser()
+with multiprocessing.Manager() as manager:
+    kept = manager.list([1])[0]
+
+# More callers than the backlog holds must wait, and not fail.
+server, address = socket.socket(socket.AF_UNIX), os.environ['TMPDIR'] + '/busy'
+server.bind(address)
+server.listen(0)
+threading.Thread(target=lambda: [time.sleep(0.05) or server.accept() for _ in range(9)], daemon=True).start()
+for _ in range(4):
+    socket.socket(socket.AF_UNIX).connect(address)
+if os.getppid() == 1:
+    assert subprocess.run('timeout 0.1 sleep 9; true', shell=True).returncode == 0
+case.answer([kept])
+"""
+
+
+def test_everyday_system_calls_work_under_a_long_cache_path(campaign, backend, monkeypatch, tmp_path):
+    monkeypatch.setenv("SHAREDTASK_CACHE", str(tmp_path / ("long" * 20)))
+    assert campaign.run(quick_spec("wall_seconds = 30"), program("p", ORDINARY))["outcome"][0] == "ok"

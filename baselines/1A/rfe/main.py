@@ -3,10 +3,13 @@
 from sklearn.feature_selection import RFE
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import scale
+from threadpoolctl import threadpool_limits
 
 from sharedtask.participant import Case
 from sharedtask.participant.features import training_rows
 
+# These problems are too small to gain from more threads.
+threadpool_limits(1)
 case = Case()
 features, labels = training_rows(case)
 total = features.shape[1]

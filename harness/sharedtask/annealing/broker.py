@@ -44,12 +44,15 @@ class _Booking:
 
 
 class Broker:
-    def __init__(self, kind: AnnealerType, quota: QuotaLedger, account: Account, seed: int) -> None:
+    def __init__(
+        self, kind: AnnealerType, quota: QuotaLedger, account: Account, seed: int, repeat: int = 0
+    ) -> None:
         self.ledger: list[Anneal] = []
         self.warnings: list[str] = []
         self.over_budget: str | None = None
         self._cpus: Sequence[int] = ()
         self._kind, self._quota, self._account, self._seed = kind, quota, account, seed
+        self._repeat = repeat
         self._child: Child | None = None
         self._asked: Counter[str] = Counter()
         self._closing = threading.Event()
@@ -75,12 +78,24 @@ class Broker:
                     self._child.pin(self._cpus)
                 if header.get("request") == "type":
                     return {"type": self._kind}, b""
-                if "unreadable" in header:
-                    raise RefusedError(f"The request cannot be read: {str(header['unreadable'])[:200]}.")
-                return self._solve(self._child, Problem.read(header, body))
+                return self._solve(self._child, self._read(header, body))
             except RefusedError as error:
                 self._warn(f"The annealer did not solve a problem. {error}")
                 return {"error": str(error), "final": self.over_budget is not None}, b""
+
+    def _read(self, header: dict[str, Any], body: bytes) -> Problem:
+        try:
+            if "unreadable" in header:
+                raise RefusedError(f"The request cannot be read: {str(header['unreadable'])[:200]}.")
+            return Problem.read(header, body)
+        except RefusedError:
+            # It goes in the ledger too, since the program may now solve it some other way.
+            unknown = dict.fromkeys(("problem_id", "solver", "qubo_hash"), "")
+            nothing = dict.fromkeys(("variables", "reads", "time_us", "charged_us"), 0)
+            self.ledger.append(
+                Anneal.model_validate({**unknown, **nothing, "type": self._kind, "solved": False})
+            )
+            raise
 
     def _check_open(self) -> None:
         if self._closing.is_set():
@@ -114,7 +129,10 @@ class Broker:
         # By problem and not by arrival, so that parallel workers get the same seeds in any order.
         self._asked[qubo_hash] += 1
         seed = header.parameters.seed
-        seed = int(digest(self._seed, qubo_hash, self._asked[qubo_hash])[:8], 16) if seed is None else seed
+        # A program's own seed holds for its first run only, or its repeats would all be one draw.
+        if seed is None or self._repeat:
+            own = [self._asked[qubo_hash]] if seed is None else ["given", seed]
+            seed = int(digest(self._seed, qubo_hash, *own)[:8], 16)
         order = header.model_dump(mode="json", exclude_none=True)
         order["parameters"]["seed"] = seed % 2**31
         entry: dict[str, Any] = {"solver": "", "solved": False, "reads": header.parameters.num_reads}

@@ -1,5 +1,6 @@
 """Stand-ins for Ocean's cloud samplers inside the sandbox, where there is no token and no network."""
 
+import copy
 import sys
 from functools import cached_property
 from typing import Any
@@ -71,7 +72,7 @@ class EmbeddingComposite(dimod.ComposedSampler):  # type: ignore[misc]
         return {"child_properties": self.child.properties}
 
     def sample(self, bqm: Any, chain_strength: Any = None, **parameters: Any) -> dimod.SampleSet:
-        if isinstance(_innermost(self), _Proxy):
+        if isinstance(_chain(self)[-1], _Proxy) and not _changes_the_result(self):
             return submit(self, "sample", bqm, chain_strength=chain_strength, **parameters)
         return self.child.sample(bqm, **parameters)
 
@@ -90,10 +91,15 @@ def install() -> None:
                 setattr(module, attribute, STAND_INS[attribute])
 
 
-def _innermost(sampler: Any) -> Any:
-    while getattr(sampler, "children", None):
-        sampler = sampler.children[0]
-    return sampler
+def _chain(sampler: Any) -> list[Any]:
+    return [sampler, *(_chain(sampler.children[0]) if getattr(sampler, "children", None) else ())]
+
+
+def _changes_the_result(sampler: Any) -> bool:
+    """Embedding and scaling only fit a problem to the chip, which the harness does itself."""
+    return not all(
+        type(each).__name__ in ("EmbeddingComposite", "ScaleComposite") for each in _chain(sampler)[:-1]
+    )
 
 
 def submit(sampler: Any, method: str, *args: Any, **parameters: Any) -> dimod.SampleSet:
@@ -109,6 +115,11 @@ def submit(sampler: Any, method: str, *args: Any, **parameters: Any) -> dimod.Sa
     model = [*args, *(parameters.pop(name) for name in names[len(args) :] if name in parameters)]
     if len(model) != len(names):
         raise AnnealerError(f"{method} takes {' and '.join(names)}. Give every other argument by name.")
-    inner = _innermost(sampler)
+    inner = _chain(sampler)[-1]
     named = "S" if type(inner).__name__ == "SimulatedAnnealingSampler" else type(inner).__name__
-    return solve(build(*model), inner._asks_for if isinstance(inner, Annealer) else named, parameters)
+    asks_for = inner._asks_for if isinstance(inner, Annealer) else named
+    if not _changes_the_result(sampler):
+        return solve(build(*model), asks_for, parameters)
+    metered = copy.deepcopy(sampler)
+    _chain(metered)[-1].sample = lambda bqm, **given: solve(bqm, asks_for, given)
+    return metered.sample(build(*model), **parameters)

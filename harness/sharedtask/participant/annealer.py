@@ -15,6 +15,7 @@ PARAMETERS = (
     "num_reads num_sweeps num_sweeps_per_beta beta_range beta_schedule_type randomize_order "
     "proposal_acceptance_criteria seed chain_strength annealing_time anneal_schedule time_limit label"
 )
+QPU_TIMES = ("qpu_access_time", "qpu_programming_time", "qpu_sampling_time", "total_post_processing_time")
 
 
 class AnnealerError(RuntimeError):
@@ -99,6 +100,9 @@ def solve(
     arrays = ((linear, "<f8"), (quadratic, "<f8"), (rows, "<i4"), (columns, "<i4"))
     reply, body = _ask(header, b"".join(np.asarray(array, kind).tobytes() for array, kind in arrays))
     reads = reply["rows"]
+    if asks_for == "Q":
+        # A program written for a QPU reads these, and must also run on an annealer that used none.
+        reply["info"]["timing"] = dict.fromkeys(QPU_TIMES, 0) | reply["info"].get("timing", {})
     samples = np.frombuffer(body, "i1", offset=16 * reads).reshape(reads, len(labels))
     return dimod.SampleSet.from_samples(
         (samples.copy(), labels),

@@ -57,4 +57,4 @@ def launch(job: Job) -> Iterator[Launch]:
     for name, path in given.items():
         arguments += ["--bind" if name in ("output", "scratch") else "--ro-bind", str(path), seen[name]]
     arguments += ["--remount-ro", "/", "--chdir", "/"]
-    yield Launch(arguments, seen, {"shared_memory": "/dev/shm"})
+    yield Launch(arguments, seen, {"shared_memory": "/dev/shm", "own_namespace": True})

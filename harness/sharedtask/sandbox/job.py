@@ -73,6 +73,7 @@ def environment(job: Job, seen: Mapping[str, str]) -> dict[str, str]:
     variables = {
         "PATH": os.pathsep.join([str(Path(sys.executable).parent), "/usr/local/bin", "/usr/bin", "/bin"]),
         "LANG": "C.UTF-8",
+        **dict.fromkeys(("USER", "LOGNAME"), "participant"),
         "SHAREDTASK_INPUT": seen["input"],
         "SHAREDTASK_OUTPUT": seen["output"],
         **dict.fromkeys(("TMPDIR", "HOME", "JOBLIB_TEMP_FOLDER"), seen["scratch"]),

@@ -1,5 +1,7 @@
 """Isolation by Landlock and seccomp, which need no namespaces and nothing installed."""
 
+import os
+import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -66,4 +68,7 @@ def launch(job: Job) -> Iterator[Launch]:
             ],
         }
         seen = {name: str(path) for name, path in {**given, "supervisor": SUPERVISOR}.items()}
-        yield Launch([], seen, settings, [rules.fileno()])
+        # Programs make sockets in TMPDIR, and a socket's path may have only 107 bytes.
+        with tempfile.TemporaryDirectory(prefix="case-", dir="/tmp") as short:
+            os.symlink(given["scratch"], f"{short}/tmp")
+            yield Launch([], {**seen, "scratch": f"{short}/tmp"}, settings, [rules.fileno()])

@@ -31,6 +31,7 @@ def supervise(job: Job, launch: Launch, stop: threading.Event) -> Ending:
         "limits": asdict(job.limits),
         "cpus": list(job.cpus),
         "filter": syscalls.common_filter(),
+        "compare_call": syscalls.numbers("kcmp")[0],
         "seccomp_call": syscalls.numbers("seccomp")[0],
     }
     line, far_end = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)

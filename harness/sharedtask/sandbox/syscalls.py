@@ -18,8 +18,8 @@ ABSENT = (
     "unshare setns syslog "
     "fanotify_init open_by_handle_at"
 )
-# These succeed and do nothing: the program stays on its CPUs, and in the one process group that we kill.
-IGNORED = "sched_setaffinity setsid setpgid"
+# With no namespace to hold a program's processes, they must stay in the one group that we meter and kill.
+GROUPS = "setsid setpgid"
 # Landlock does not guard a file's metadata, so no program may change any.
 METADATA = (
     "chmod fchmod fchmodat fchmodat2 chown fchown lchown fchownat utime utimes futimesat utimensat setxattr "
@@ -56,8 +56,8 @@ def common_filter() -> bytes:
     rules = Filter(default=Action.ALLOW)
     for call in numbers(ABSENT):
         rules.errno(call, errno.ENOSYS)
-    for call in numbers(IGNORED):
-        rules.errno(call, 0)
+    # This succeeds and does nothing, so the program stays on its CPUs.
+    rules.errno("sched_setaffinity", 0)
     rules.errno("clone", errno.EPERM, args=_has(0, CLONE_NEWUSER, CLONE_NEWUSER))
     # A process that is not dumpable hides its memory and open files from the meter.
     rules.errno("prctl", errno.EPERM, args=_has(0, PR_SET_DUMPABLE))
@@ -74,7 +74,7 @@ def landlock_filter(ask_about_signals: bool) -> bytes:
         rules.allow(name, args=_has(0, socket.AF_UNIX) + _has(1, socket.SOCK_STREAM, 0xF))
         rules.errno(name, errno.EACCES)
     rules.notify("connect")
-    for call in numbers(METADATA):
+    for call in numbers(f"{METADATA} {GROUPS}"):
         rules.errno(call, 0)
     for call in numbers(ONLY_ON_ITSELF):
         rules.errno(call, errno.EPERM, args=[ArgCmp(0, CmpOp.NE, 0)])

@@ -14,6 +14,11 @@ def _ocean(module: "Any") -> None:
     _ocean.install()
 
 
+def _embedding_cache(module: "Any") -> None:
+    # Clique embeddings are otherwise cached inside the virtual environment, which is read-only here.
+    module.user_data_dir = lambda *names, **_: os.path.join(os.environ["TMPDIR"], "embeddings")
+
+
 def _shared_memory_is_closed() -> bool:
     try:
         os.listdir("/dev/shm")
@@ -38,6 +43,7 @@ class _AfterImport:
     def __init__(self) -> None:
         self.waiting = {
             "dwave.system": _ocean,
+            "homebase": _embedding_cache,
             "multiprocessing": _semaphores,
             "multiprocessing.heap": _shared_arrays,
         }

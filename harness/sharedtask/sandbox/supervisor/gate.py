@@ -16,12 +16,17 @@ CONTINUE = REPLACE = 1
 REQUEST = struct.Struct("QIIiIQ6Q")
 
 
-def answer(listener: int, group: int, settings: "dict[str, Any]") -> None:
+def receive(listener: int) -> list[bytes]:
     request = bytearray(REQUEST.size)
     try:
         fcntl.ioctl(listener, RECEIVE, request)
     except OSError:
-        return
+        return []
+    return [bytes(request)]
+
+
+def answer(listener: int, request: bytes, group: int, settings: "dict[str, Any]") -> bool:
+    """False if the call must wait, since the socket that it connects to is busy."""
     cookie, pid, _, call, _, _, *arguments = REQUEST.unpack(request)
     error = flags = 0
     try:
@@ -30,12 +35,15 @@ def answer(listener: int, group: int, settings: "dict[str, Any]") -> None:
         else:
             _check_signal(struct.unpack("i", struct.pack("I", arguments[0] & 0xFFFFFFFF))[0], group)
             flags = CONTINUE
+    except BlockingIOError:
+        return False
     except (OSError, OverflowError) as refusal:
         error = -(getattr(refusal, "errno", None) or errno.EACCES)
-    try:
+    try:  # noqa: SIM105 - contextlib is slow to import
         fcntl.ioctl(listener, SEND, struct.pack("QqiI", cookie, 0, error, flags))
     except OSError:
-        return
+        pass
+    return True
 
 
 def _check_signal(target: int, group: int) -> None:

@@ -21,22 +21,25 @@ def main(line: int) -> None:
     try:
         os.write(line, marshal.dumps({"group": child}))
         watched = [line, os.pidfd_open(child), *([] if listener is None else [listener])]
+        asked: list[bytes] = []
         next_look = started + 0.02
         while not meter.breach and not meter.reap():
             ready = select.select(watched, [], [], max(0, next_look - time.monotonic()))[0]
             if line in ready:
                 break
             if listener is not None and listener in ready:
-                gate.answer(listener, child, settings)
+                asked += gate.receive(listener)
+            if listener is not None:
+                asked = [request for request in asked if not gate.answer(listener, request, child, settings)]
             if (now := time.monotonic()) >= next_look:
                 meter.look()
                 # Looking takes at most a tenth of a CPU, and happens at least once a second.
                 next_look = time.monotonic() + min(1, max(0.025, 10 * (time.monotonic() - now)))
     finally:
         meter.stop_clock()
-        # The filter keeps every process in this group, so one signal ends them all, however fast they fork.
+        # One signal to our namespace, or to the group that none can leave, ends all however fast they fork.
         try:  # noqa: SIM105 - contextlib is slow to import
-            os.killpg(child, SIGKILL)
+            os.kill(-1 if settings.get("own_namespace") and os.getpid() == 1 else -child, SIGKILL)
         except ProcessLookupError:
             pass
         meter.reap_all()

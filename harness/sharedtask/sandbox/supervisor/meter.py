@@ -3,6 +3,7 @@
 import os
 import time
 
+from .confine import libc
 from .disk import file_size, folder_size
 
 TYPE_CHECKING = False
@@ -10,6 +11,7 @@ if TYPE_CHECKING:
     from resource import struct_rusage
     from typing import Any
 
+KCMP_VM = 1
 TICKS = os.sysconf("SC_CLK_TCK")
 PAGE = os.sysconf("SC_PAGE_SIZE")
 
@@ -30,6 +32,7 @@ class Meter:
         self._group, self._started = group, started
         self._limits, self._places = settings["limits"], settings["places"]
         self._shared_memory = settings.get("shared_memory")
+        self._own_namespace, self._compare_call = settings.get("own_namespace"), settings["compare_call"]
         self._use: dict[str, float] = dict.fromkeys(self._limits, 0)
         self._exit_code: int | None = None
         self._reaped_cpu = 0.0
@@ -64,13 +67,16 @@ class Meter:
     def stop_clock(self) -> None:
         self._note("wall_seconds", time.monotonic() - self._started)
 
+    def _is_the_programs(self, pid: int) -> bool:
+        return pid != 1 if self._own_namespace else os.getpgid(pid) == self._group
+
     def look(self) -> None:
         self.stop_clock()
         ticks = threads = 0
         resident: dict[str, int] = {}
         for name in os.listdir("/proc"):
             try:
-                if not name.isdigit() or os.getpgid(int(name)) != self._group:
+                if not (name.isdigit() and self._is_the_programs(int(name))):
                     continue
                 folder = f"/proc/{name}"
                 fields = _status(folder)
@@ -79,6 +85,9 @@ class Meter:
                 if fields[0] == b"Z":
                     # The first thread has gone, and only the others can still show the memory.
                     folder = f"{folder}/task/{os.listdir(f'{folder}/task')[-1]}"
+                elif libc.syscall(self._compare_call, int(name), int(fields[1]), KCMP_VM, 0, 0) == 0:
+                    # Until it starts its command, a subprocess lives in its parent's memory.
+                    continue
                 resident[folder] = int(_read(f"{folder}/statm").split()[1]) * PAGE
             except (OSError, IndexError):
                 continue
