@@ -22,6 +22,7 @@ MOST_FOLDER_DEPTH = 30
 MOST_INNER_ZIP_BYTES = 10**9
 MOST_UNPACKED_BYTES = 50 * 10**9
 MOST_LINES = 20_000_000
+OTHER_ARCHIVES = (".tar", ".tar.gz", ".tgz", ".bz2", ".xz", ".zst", ".7z", ".rar")
 CHUNK_BYTES = 1 << 20
 DAMAGED = (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
@@ -126,6 +127,10 @@ class Inbox(ExitStack):
             yield _refused(path.name, str(path), "this is a pipe or a device. Save its content to a file.")
         elif path.suffix.lower() == ".zip":
             yield from self._unzip(path, path.name, str(path), 1)
+        elif path.name.lower().endswith(OTHER_ARCHIVES):
+            yield _refused(
+                path.name, str(path), "this kind of archive is not opened. Send a zip, or a gzipped file."
+            )
         else:
             yield Incoming(path.name, str(path), lambda: path.open("rb"))
 
@@ -136,7 +141,8 @@ class Inbox(ExitStack):
             yield _refused(name, shown, f"the archive cannot be opened ({error}). Zip the files again.")
             return
         members = archive.infolist()
-        if len(members) > 3 * MOST_FILES or sum(member.file_size for member in members) > MOST_UNPACKED_BYTES:
+        files = sum(not member.is_dir() and "__MACOSX" not in member.filename for member in members)
+        if files > MOST_FILES or sum(member.file_size for member in members) > MOST_UNPACKED_BYTES:
             limits = f"{MOST_FILES:,} files or {MOST_UNPACKED_BYTES // 10**9} GB unpacked"
             yield _refused(name, shown, f"the archive holds more than the limit of {limits}.")
             return

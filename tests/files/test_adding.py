@@ -82,3 +82,17 @@ def test_files_for_single_folds_merge_into_a_run_that_is_unranked_until_complete
 
     assert add(0, 1, 4) == ("instances_synthetic_A_x", "incomplete", None, "saw-labels")
     assert add(2, 3) == ("instances_synthetic_A_x", "ranked", 50, "saw-labels")
+
+
+def test_a_withdrawn_run_stays_withdrawn_when_it_is_replaced(campaign):
+    campaign.add(task := trec_spec("1 0 a 1"), [write("t_A_x", FIRST), write("t_B_x", FIRST)])
+    campaign.withdraw(task, "t_A_x")
+    assert "still withdrawn" in cli("add", task, write("t_A_x", SECOND), "--replace").stdout
+    assert scores(campaign) == {"t_B_x": 1}
+
+
+def test_an_export_refuses_a_file_named_for_another_dataset(campaign):
+    campaign.export("1A", "public")
+    assert "this export is of digits" in messages(
+        campaign.validate("public", write("1A_ISTELLA_A_x", "1")), "error"
+    )

@@ -49,6 +49,8 @@ def test_zips_are_searched_without_their_clutter(campaign):
         (f"{NAME}.gz", gzip.compress(GOOD)[:-9], "cannot be read or unpacked"),
         (NAME, GOOD.decode().encode("utf-16"), "1: the file is not UTF-8"),
         (NAME, b"3\n\xe9", "2: the file is not UTF-8"),
+        (f"{NAME}.tar.gz", b"", "Send a zip"),
+        ("a.zip", zipped({str(n): "" for n in range(10_001)}), "the archive holds more than"),
         (NAME, b" \r\n", "the file is empty"),
         (NAME, b"3\n" + b"7" * 1_000_001, "2: the line is longer than"),
         (NAME, b"x\n" * 100_000, "checking stopped after 10,000 errors"),
@@ -72,7 +74,7 @@ def test_a_file_that_unpacks_past_the_limit_is_refused_in_bounded_memory(campaig
 def test_too_many_files_are_refused(campaign, monkeypatch):
     monkeypatch.setattr(incoming, "MOST_FILES", 3)
     with pytest.raises(SharedTaskError, match="more than the limit of 3 files"):
-        campaign.validate("1A", write("a.zip", zipped({f"{n}/{NAME}": GOOD for n in range(4)})))
+        campaign.validate("1A", [write(f"{n}/{NAME}", GOOD) for n in range(4)])
 
 
 def test_links_and_pipes_in_a_folder_are_not_opened(campaign):

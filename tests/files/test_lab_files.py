@@ -62,7 +62,7 @@ def test_what_a_name_leaves_open_is_not_guessed(name, task, cause):
     assert route.track is None and cause in route.problems[-1].message
 
 
-@pytest.mark.parametrize("name", ["2", "relevance_feedback", "instances_v2"])
+@pytest.mark.parametrize("name", ["2", "relevance_feedback", "instances_v2", "digits_x"])
 def test_a_trec_run_may_happen_to_start_with_a_bundled_id(name):
     assert str(routed(name, "trec", dataset="robust03").track) == "task trec on robust03"
 

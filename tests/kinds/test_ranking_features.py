@@ -169,3 +169,17 @@ def test_letor_rows_read_as_scikit_learn_reads_them(rows, sparse, ending):
 def test_a_bad_letor_row_is_named_by_file_and_line(row, cause):
     with pytest.raises(SharedTaskError, match=f"rows.txt:2: .*{cause}"):
         read_queries([write("rows.txt", f"1 qid:1 1:1\n{row}\n")], 1)
+
+
+def test_a_hash_in_a_query_id_a_threshold_and_a_fold_that_does_not_apply():
+    write("tasks/train.txt", letor(10))
+    write("tasks/test.txt", "2 qid:a#1 1:1#doc\n1 qid:a#2 1:1 # doc\n")
+    dataset = 'train = "train.txt"\ntest = "test.txt"\nfold = 3'
+    found = track(spec("ranking-features", ["AP"], dataset, tables='[protocol]\nno_relevant = "skip"'))
+    assert (
+        found.data.test.features[:, 0].tolist() == [1, 1] and "fold = 3 does not apply" in found.data.notes[0]
+    )
+    assert found.kind.score(found.data, "all", (1,), ["AP", "AP(rel=2)"]) == {
+        "AP": {"a#1": 1, "a#2": 1},
+        "AP(rel=2)": {"a#1": 1},
+    }

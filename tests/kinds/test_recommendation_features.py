@@ -20,7 +20,7 @@ def test_lastfm_scores_agree_with_an_independent_script(real_data, n, expected):
     found = track("1B", f"lastfm-{n}", data=real_data)
     values = [scores(found, features) for features in (range(n), range(n // 2), range(n // 2, n))]
     assert (found.data.train.nnz, len(values[0])) == (74_249, 1884)
-    assert np.mean(values, axis=1) == pytest.approx(expected, abs=1e-4)
+    assert np.mean(values, axis=1) == pytest.approx(expected, abs=1e-5)
 
 
 @pytest.mark.parametrize("features", [range(60), [3], [0, 25]])
@@ -31,8 +31,8 @@ def test_the_blocked_recommender_equals_a_dense_one(features):
         found.data.train.toarray(),
         found.data.test.toarray(),
     )
-    norms = np.linalg.norm(content, axis=1)
-    weights = content @ content.T / (np.outer(norms, norms) + 5)
+    squares = (content**2).sum(axis=1)
+    weights = content @ content.T / (np.outer(squares, squares) ** 0.5 + 5)
     np.fill_diagonal(weights, 0)
     np.put_along_axis(weights, np.argsort(-weights, axis=0, kind="stable")[100:], 0, axis=0)
     top = np.argsort(-np.where(train, -1, (train @ weights).round(12)), axis=1, kind="stable")[:, :10]
@@ -69,4 +69,18 @@ def test_a_bad_icm_row_is_named_by_line(row, cause):
     write(URM, "UserID,ItemID\n0,0\n0,1\n")
     write(ICM, f"ItemID,FeatureID,Value\n0,17,2\n{row}\n")
     with pytest.raises(SharedTaskError, match=f"ICM.csv:3: .*{cause}"):
+        _ = track("1B", "100_ICM", data="data").data
+
+
+@pytest.mark.parametrize(
+    ("urm", "cause"),
+    [
+        ("UserID,ItemID,Value\n0,0,1\n0,1,0\n", ":3: .*Value is 0"),
+        ("UserID,ItemID\n0,7\n0,8\n", "No item of"),
+    ],
+)
+def test_interactions_that_would_give_a_meaningless_score_are_refused(urm, cause):
+    write(URM, urm)
+    write(ICM, "ItemID,FeatureID,Value\n0,17,2\n")
+    with pytest.raises(SharedTaskError, match=cause):
         _ = track("1B", "100_ICM", data="data").data

@@ -168,3 +168,28 @@ def test_the_papers_scenarios_work_once_vectors_are_supplied():
     names = list(track("relevance", "digits").task.sources)[:9]
     published = [track("relevance", name, data="data").data.notes[0][-6:-1] for name in names]
     assert published == ["0.954", "0.667", "0.963", "0.418", "0.441", "0.384", "0.788", "0.759", "0.759"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [("a 1 0.1 r / b 2 0.2 r", "negate them"), ("A 1 2 r / B 2 1 r", "no top result is relevant")],
+)
+def test_a_run_of_distances_or_of_other_ids_is_refused(rows, cause):
+    write("tasks/qrels", "".join(f"{n} 0 a 1\n" for n in range(9)))
+    write("tasks/run", "".join(f"{n} Q0 {row}\n" for n in range(9) for row in rows.split(" / ")))
+    task = spec("relevance-prediction", ["nACC"], 'run = "run"\nqrels = "qrels"', tables="[protocol]\nk = 2")
+    with pytest.raises(SharedTaskError, match=cause):
+        _ = track(task).data
+
+
+def test_drawn_queries_leave_the_collection_and_given_ones_in_it_are_noted(monkeypatch):
+    monkeypatch.setattr("sharedtask.kinds.relevance_prediction.vectors.ROWS_AT_ONCE", 7)
+    pd.DataFrame({"label": np.arange(100) // 10, "vector": list(np.arange(100.0)[:, None])}).to_parquet(
+        write("tasks/v.pq", b"")
+    )
+    drawn = track(spec("relevance-prediction", ["nACC"], 'vectors = "v.pq"'))
+    asked = drawn.source.query_rows(100)
+    gaps = np.subtract.outer(asked, np.setdiff1d(range(100), asked)) ** 2
+    assert np.array_equal(drawn.data.scores, np.sort(gaps)[:, :50])
+    given = track(spec("relevance-prediction", ["nACC"], 'vectors = "v.pq"\nqueries = "v.pq"'))
+    assert "copy in the collection" in given.data.notes[-1]

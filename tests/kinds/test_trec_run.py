@@ -32,6 +32,8 @@ def added(campaign, qrels, run, measures=("AP",)):
         ("1 0 a 1", "1 Q0 a 1 1 r / 1 Q0 b 2 2 r", 0.5, ["ranks contradict"]),
         ("007 0 NA 1 / 7 0 null 1", "007 Q0 NA 1 1 r / 7 Q0 NA 1 2 r / 7 Q0 null 2 1 r", 0.75, []),
         ('"1";"0";"a";"1"', '1 "Q0" "b" 1 2 "r" / 1 "Q0" "a" 2 1 "r"', 0.5, []),
+        ("0,1,2,3 / 1,0,a,1", "1 Q0 a 1 2 r", 1, []),
+        ("1 0 A 1", "1 Q0 a 1 2 r", 0, ["every score is 0"]),
         ("1 0 007 1", '1 Q0 "7 1 2 r / 1 Q0 007 2 1 r', 0.5, []),
         (
             "1 0 a 1 / 2 0 b 0 / 3 0 c -1 / 4 0 d -2",
@@ -55,6 +57,7 @@ def test_awkward_runs_get_the_right_score_and_warnings(campaign, qrels, run, exp
         ("1.1 Q0 a 1 2 r", "the run has '1.1', and the qrels have '1'"),
         ("1 Q0 a 1 NaN r", "1: the score 'NaN' is not a finite number"),
         ("1 Q0 a 1 -inf r", "not a finite number"),
+        ("1 Q0 a 9.5 1 r / 1 Q0 b 8.5 2 r", "rank and score swapped"),
         ("1 Q0 a 1 1e39 r", "too large"),
         ("1 Q0 a 1 0,5 r", "decimal point"),
         ("1 Q0 a 1 1_0 r", "not a finite number"),
@@ -84,6 +87,11 @@ def test_a_repeated_judgment_counts_once_with_a_warning(campaign, caplog):
 def test_bad_qrels_are_an_error(campaign, qrels, cause):
     with pytest.raises(SharedTaskError, match=cause):
         added(campaign, qrels, "1 Q0 a 1 3 r")
+
+
+def test_a_judgment_that_may_be_commented_out_is_an_error(campaign):
+    with pytest.raises(SharedTaskError, match=":2: '#2' may be a topic or a comment"):
+        added(campaign, "1 0 a 1 / #2 0 b 1", "1 Q0 a 1 2 r")
 
 
 def test_measures_equal_values_worked_out_by_hand(campaign):

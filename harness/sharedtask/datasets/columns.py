@@ -66,7 +66,9 @@ def _heading(text: str, known: Collection[str]) -> list[tuple[int, str]]:
     found = []
     for line, content in enumerate(text.split("\n", LINES_LOOKED_AT)[:LINES_LOOKED_AT], 1):
         words = _WORDS.split(content.strip())
-        if words[0] in known or any(number(word) is not None for word in words):
+        # pandas names its columns 0, 1, 2...
+        numbered = len(words) > 3 and words == [str(place) for place in range(len(words))]
+        if not numbered and (words[0] in known or any(number(word) is not None for word in words)):
             break
         if any(words):
             found.append((line, content.strip()))

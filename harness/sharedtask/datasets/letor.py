@@ -22,7 +22,8 @@ HIGHEST_LABEL = 20
 # ISTELLA writes a missing value as the largest double.
 MISSING_FROM = 1e308
 LARGEST_SINGLE = float(np.finfo(np.float32).max)
-_COMMENT = re.compile(r"#[^\n]*")
+# A '#' inside a query's id starts no comment.
+_COMMENT = re.compile(r"([qQ][iI][dD]:\S+)|#[^\n]*")
 _THREADS = 2
 _SPARSE_CELLS_AT_ONCE = 10_000_000
 
@@ -69,7 +70,7 @@ def count_features(path: Path) -> int:
     """The highest feature number near the start of the file."""
     with reading(path):
         _, text = next(text_blocks(path), (1, ""))
-    written = set(re.findall(r"\s([0-9]{1,9}):", _COMMENT.sub("", text)))
+    written = set(re.findall(r"\s([0-9]{1,9}):", _COMMENT.sub(r"\1", text)))
     return min(max(map(int, written), default=1), MOST_FEATURES)
 
 
@@ -85,7 +86,7 @@ def read_letor(path: Path, width: int) -> Iterator[Rows]:
                 yield from [rows] if rows else _read_lines(text, first_line, width, problems)
 
         for first_line, text in text_blocks(path):
-            text = _COMMENT.sub("", text) if "#" in text else text
+            text = _COMMENT.sub(r"\1", text) if "#" in text else text
             waiting.append((first_line, text, pool.submit(_read_dense, text, width)))
             yield from drain(_THREADS)
         yield from drain(0)

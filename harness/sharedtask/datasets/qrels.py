@@ -36,6 +36,14 @@ def judgments(rows: Iterable[tuple[int, str, str, str]], problems: Problems) -> 
                 problems.error(
                     f"{twice}, with the label {qrels[topic][document]}. Keep one.", line, "conflict"
                 )
+    if any(topic[:1] != "#" for topic in qrels):
+        for (topic, _), line in lines.items() if any(topic[:1] == "#" for topic in qrels) else ():
+            if topic[:1] == "#":
+                problems.error(
+                    f"{quote(topic)} may be a topic or a comment. Delete the line, or write '# '.",
+                    line,
+                    "hash",
+                )
     if not qrels and not problems.failed:
         problems.error("the file has no judgments.")
     return qrels

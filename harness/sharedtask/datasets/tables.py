@@ -65,6 +65,10 @@ class Table:
                         line,
                         "width",
                     )
+                elif self._separator == "\t" and any("\n" in cell and "\t" in cell for cell in cells):
+                    self.problems.error(
+                        "a quote here takes in the next rows. Remove it, or quote the cell.", line, "quote"
+                    )
                 elif _plain(cells[places[0]]) != plain[places[0]] or list(map(_plain, cells)) != plain:
                     yield line, [cells[place].strip() for place in places]
                 line = self._header_line + reader.line_num + 1

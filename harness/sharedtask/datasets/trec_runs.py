@@ -14,6 +14,7 @@ from sharedtask.errors import count, quote, some
 from sharedtask.problems import Problems, UnreadableError
 
 FORM = "TOPIC Q0 DOCUMENT RANK SCORE TAG"
+CONTRADICTION = "ranks contradict the scores"
 
 
 @dataclass(frozen=True)
@@ -114,7 +115,7 @@ def _order(rows: _Rows, problems: Problems) -> Array:
     same_topic = np.diff(rows.topics[order]) == 0
     if len(against := np.flatnonzero(same_topic & (np.diff(rows.ranks[order]) < 0))):
         problems.warning(
-            f"ranks contradict the scores in {count(len(np.unique(rows.topics[order[against]])), 'topic')}. "
+            f"{CONTRADICTION} in {count(len(np.unique(rows.topics[order[against]])), 'topic')}. "
             "The order comes from the scores, highest first, so negate them if lower is better.",
             int(rows.lines[order[against[0]]]),
         )
@@ -142,6 +143,10 @@ def read_run(blocks: Iterable[tuple[int, str]], judged: Collection[str], problem
         problems.error(
             "the score is too large for single precision. Scale the scores.", int(rows.lines[row]), "large"
         )
+    if len(broken := np.flatnonzero(rows.ranks % 1)):
+        report = problems.warning if (rows.scores % 1).any() else problems.error
+        message = f"the rank is not a whole number. Are rank and score swapped? Write each line as {FORM}."
+        report(message, int(rows.lines[broken[0]]))
     _check_topics(rows, judged, problems)
     _check_repeats(rows, problems)
     if problems.failed:

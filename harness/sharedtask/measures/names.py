@@ -43,7 +43,10 @@ def parse(name: str) -> Any:
         measure.validate_params()
         _check_ranges(measure.params)
     except (SyntaxError, ValueError, TypeError, AssertionError) as error:
-        cause = "it needs a cutoff, like @10" if "cutoff=<object" in str(error) else error
+        lacking = re.search(r"(\w+)=<object", str(error))
+        cause = (
+            f"it needs {'a cutoff, like @10' if lacking[1] == 'cutoff' else lacking[1]}" if lacking else error
+        )
         raise SharedTaskError(f"The measure {quote(name)} is not complete or not right: {cause}.") from None
     return measure
 

@@ -28,6 +28,10 @@ def score_rankings(
     falling = [float(score) for score in range(max(map(len, rankings.values()), default=0), 0, -1)]
     scores: UnitScores = {name: dict.fromkeys(topics, 0.0) for name in measures}
     for (provider, *_), group in _compatible_groups(measures).items():
+        if provider.NAME == "gdeval" and any(max(labels.values()) > 4 for labels in judged.values()):
+            raise SharedTaskError(
+                f"{some(group)} needs labels of at most 4, and the judgments have higher ones."
+            )
         read = falling[: names.depth(name for alike in group.values() for name in alike)]
         run = {
             str(number): dict(zip(rankings[topic], read, strict=False))

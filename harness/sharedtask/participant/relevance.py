@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.fft import dct
 from sklearn.base import BaseEstimator
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import balanced_accuracy_score
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import StratifiedKFold
 from sklearn.pipeline import make_pipeline
@@ -60,6 +61,14 @@ class _Predictor(BaseEstimator, ABC):  # type: ignore[misc]
     def predict(self, scores: ArrayLike) -> Array:
         check_is_fitted(self)
         return self._predict(self._distances(scores)).astype(int)
+
+    def score(self, scores: ArrayLike, labels: ArrayLike) -> float:
+        """The mean nACC over the positions at which `labels` has both classes."""
+        columns = zip(check_array(labels).T, self.predict(scores).T, strict=True)
+        defined = [
+            balanced_accuracy_score(truth, said) for truth, said in columns if truth.min() < truth.max()
+        ]
+        return float(np.mean(defined)) if defined else np.nan
 
 
 class ThresholdPredictor(_Predictor):

@@ -11,7 +11,7 @@ from sharedtask.errors import count, quote, some
 from sharedtask.kinds.base import Answer, Manifest
 from sharedtask.kinds.clustering.literals import Whole, read_objects
 from sharedtask.kinds.problem_ids import split_problem_ids
-from sharedtask.problems import Problems
+from sharedtask.problems import Problems, UnreadableError
 from sharedtask.text import numbered_lines
 
 SURPLUS_CHECKED = 1000
@@ -48,6 +48,11 @@ def _direction(written: Any, width: int, where: str, line: int, problems: Proble
 
 def parse_clusters(text: str, manifest: Manifest, problems: Problems) -> Answer[Clusters]:
     wanted, ids = manifest["clusters"], manifest["documents"]
+    needed = wanted * manifest["dimensions"] + len(ids)
+    if text.count(",") > 10 * needed + 10**6:
+        raise UnreadableError(
+            f"the file has far more than the {needed:,} values that this task needs. Check the dataset."
+        )
     objects, rest = read_objects(text, wanted + SURPLUS_CHECKED)
     rest, problem_ids = split_problem_ids(rest, problems)
     for line, content in numbered_lines(rest):

@@ -112,10 +112,15 @@ def load_corpus(source: ClusteringSource, files: Files) -> Corpus:
         hidden = held_out(qrels, source.test_share, source.seed)
         notes = [
             f"The lab's files hold only training queries, so {len(hidden):,} of the "
-            f"{len(qrels):,} are held out."
+            f"{len(qrels):,} are held out. A run file made from the lab's files has seen them."
         ]
     else:
         hidden = set(list(qrels)[source.training_queries :])
+        if not hidden:
+            raise SharedTaskError(
+                f"All {len(qrels):,} queries would be public. Lower training_queries from "
+                f"{source.training_queries:,}."
+            )
         notes = [
             f"The first {source.training_queries:,} queries are public, and the other {len(hidden):,} hidden."
         ]

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -104,6 +105,8 @@ def _in_folds(origin: object, rows: Labelled, assigned: list[int], folds: int, s
             f"{origin}: there must be 2 to {MOST_LABELS:,} labels. It has: "
             f"{some(dict.fromkeys(labels)) or 'no rows'}."
         )
+    if not any(re.search(r"\w\w", text) for text, _ in rows):
+        raise SharedTaskError(f"{origin}: no text has a word of two characters or more.")
     note = f"{len(rows):,} rows in {folds} " + (
         "given folds." if assigned else "seeded, stratified folds, which are not the lab's."
     )

@@ -33,9 +33,9 @@ def score_features(
     asked = {name: _with_gains(name, gains[: test.labels.max() + 1]) for name in measures}
     computed = score_rankings(rankings, qrels, list(asked.values()))
     result = {name: dict(computed[asked[name]]) for name in measures}
-    empty = [query for query, judged in qrels.items() if not any(judged.values())]
-    for values in result.values():
-        for query in empty:
+    for name, values in result.items():
+        least = names.parse(name).params.get("rel", 1)
+        for query in (query for query, judged in qrels.items() if max(judged.values()) < least):
             if protocol.no_relevant == "skip":
                 del values[query]
             elif protocol.no_relevant == "one":

@@ -1,5 +1,6 @@
 """The training, validation and test parts, and the public input made of the first two."""
 
+import re
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -68,11 +69,7 @@ def load_split(source: RankingSource, files: Files) -> Split:
         return read_queries(paths, source.features, [] if source.features else list(files.values()))
 
     train, test = read("train"), read("dev" if "dev" in files else "test")
-    notes = (
-        [f"Fold {source.fold}."]
-        if "train1" in files or files["train"].parent.name[:4].lower() == "fold"
-        else []
-    )
+    notes = _fold_notes(source, files)
     if "validation" in files:
         validation = read("validation")
     else:
@@ -93,6 +90,15 @@ def load_split(source: RankingSource, files: Files) -> Split:
     if max(train.sizes.max(), validation.sizes.max()) > MOST_ROWS_OF_A_QUERY:
         raise SharedTaskError(f"A query has more than LightGBM's limit of {MOST_ROWS_OF_A_QUERY:,} rows.")
     return Split(train, validation, test, notes)
+
+
+def _fold_notes(source: RankingSource, files: Files) -> list[str]:
+    in_folder = "train" in files and re.fullmatch(r"fold([1-5])", files["train"].parent.name.lower())
+    fold = source.fold if "train1" in files else int(in_folder[1]) if in_folder else None
+    unused = "fold" in source.model_fields_set and fold != source.fold
+    return [f"Fold {fold}."] * bool(fold) + [
+        f"The spec's fold = {source.fold} does not apply to these files."
+    ] * unused
 
 
 def _divide(part: Queries, share: float, seed: int) -> tuple[Queries, Queries]:

@@ -43,7 +43,7 @@ def _neighbours(icm: csr_array, count: int, shrink: float) -> csr_array:
     """Each item's row holds its nearest items' similarities."""
     described = np.flatnonzero(np.diff(icm.indptr))
     content = icm[described]
-    norms, by_feature = np.sqrt((content * content).sum(axis=1)), content.T.tocsr()
+    squares, by_feature = (content * content).sum(axis=1), content.T.tocsr()
     alike = defaultdict(list)
     for item in range(len(described)):
         span = slice(content.indptr[item], content.indptr[item + 1])
@@ -54,7 +54,8 @@ def _neighbours(icm: csr_array, count: int, shrink: float) -> csr_array:
     for block in _blocks(np.arange(len(groups)), len(described)):
         products = content[[groups[group][0] for group in block]] @ by_feature
         for group, shared in zip(block, products.toarray(), strict=True):
-            similarities = shared / (norms[groups[group][0]] * norms + shrink)
+            # One root of the product, since a product of roots would break exact ties by its rounding.
+            similarities = shared / (np.sqrt(squares[groups[group][0]] * squares) + shrink)
             nearest = _highest(similarities, count + 1)
             for item in groups[group]:
                 others = nearest[nearest != item][:count]
@@ -72,10 +73,11 @@ def score_features(
 ) -> UnitScores:
     weights = _neighbours(data.icm[:, list(features)], protocol.neighbours, protocol.shrink).T.tocsr()
     length = list_length(measures, protocol.list_length)
+    unit = 2.0 ** np.frexp(weights.data.max(initial=0))[1]
     rankings, qrels = {}, {}
     for block in _blocks(np.flatnonzero(np.diff(data.test.indptr)), weights.shape[0]):
         predicted = data.train[block] @ weights
-        predicted.data = predicted.data.round(DECIMALS)
+        predicted.data = (predicted.data / unit).round(DECIMALS)
         for user, scores in zip(block, predicted.toarray(), strict=True):
             scores[_items(data.train, user)] = -1
             name = str(data.users[user])

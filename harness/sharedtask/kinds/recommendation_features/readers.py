@@ -9,20 +9,28 @@ from sharedtask.datasets.tables import Table
 from sharedtask.errors import SharedTaskError
 from sharedtask.kinds.recommendation_features.interactions import Content, Interactions, Pairs, hold_out
 from sharedtask.kinds.recommendation_features.source import RecommendationSource
-from sharedtask.text import reading
+from sharedtask.text import number, reading
 
 MOST_FEATURES = 1_000_000
 LARGEST_VALUE = 1e30
+STRENGTH_COLUMNS = ("Value", "Rating", "Interaction", "Data", "Weight")
 GENRES, PLANTED, SYNTHETIC_FEATURES = 10, 20, 60
 
 
 def _pairs(path: Path, first: str, second: str) -> Pairs:
     with reading(path) as problems:
         table = Table(path, (first, second), problems)
-        pairs = {
-            (table.index(left, first, line), table.index(right, second, line))
-            for line, (left, right) in table.rows(first, second)
-        }
+        strength = [column for column in STRENGTH_COLUMNS if table.has(column)][:1]
+        pairs = set()
+        for line, (left, right, *value) in table.rows(first, second, *strength):
+            pairs.add((table.index(left, first, line), table.index(right, second, line)))
+            if value and number(value[0]) == 0:
+                problems.error(
+                    f"every row is an interaction, and this one's {strength[0]} is 0. Remove the row or "
+                    f"the column.",
+                    line,
+                    "zero",
+                )
         if not pairs and not problems.failed:
             problems.error("the file has no rows.")
     return pairs
@@ -57,8 +65,8 @@ def _commonest_tags(path: Path, listens: Pairs, features: int) -> Content:
         raise SharedTaskError(
             f"{path}: the artists have {len(counts):,} tags, and the spec asks for {features:,}."
         )
-    number = {tag: place for place, tag in enumerate(sorted(counts, key=lambda tag: (-counts[tag], tag)))}
-    return {(artist, number[tag]): 1.0 for artist, tag in tagged if number[tag] < features}
+    places = {tag: place for place, tag in enumerate(sorted(counts, key=lambda tag: (-counts[tag], tag)))}
+    return {(artist, places[tag]): 1.0 for artist, tag in tagged if places[tag] < features}
 
 
 def _synthetic(seed: int, features: int) -> tuple[Pairs, Content]:
@@ -99,7 +107,14 @@ def load_interactions(source: RecommendationSource, files: Files) -> Interaction
         content = _commonest_tags(files["tags"], pairs, features or 0)
     else:
         pairs, content = _pairs(files["urm"], "UserID", "ItemID"), _content(files["icm"], features)
-        notes.append("Only training data was given, so these are not the official scores.")
+        if not {item for _, item in pairs} & {item for item, _ in content}:
+            raise SharedTaskError(
+                f"No item of {files['icm']} occurs in {files['urm']}. Write ids the same way."
+            )
+        notes.append(
+            "Only training data was given, so these are not the official scores. A run file made from "
+            "all of that data has seen the test part."
+        )
     if source.urm_test:
         train, test, notes = pairs, _pairs(files["urm_test"], "UserID", "ItemID"), []
         if both := set(train) & set(test):

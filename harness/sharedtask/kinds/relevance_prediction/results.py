@@ -70,21 +70,32 @@ def _searched(scenario: Scenario, files: Files, k: int, depth: int) -> Results:
         f"Scores are {METRICS[scenario.metric]} distances"
         + (", from perturbed queries." if scenario.perturbed or scenario.vector_noise else ".")
     ]
-    return Results(np.load(folder / "scores.npy"), np.load(folder / "labels.npy"), scenario.seed, notes)
+    scores = np.load(folder / "scores.npy")
+    if np.median(scores[:, 0]) < 1e-12:
+        notes.append("Most queries have a copy in the collection, which should hold none of them.")
+        log.warning("%s", notes[-1])
+    return Results(scores, np.load(folder / "labels.npy"), scenario.seed, notes)
 
 
 def _from_run(scenario: Scenario, files: Files, k: int, depth: int) -> Results:
     from sharedtask.datasets.qrels import read_qrels
-    from sharedtask.datasets.trec_runs import read_run
+    from sharedtask.datasets.trec_runs import CONTRADICTION, read_run
 
     qrels = read_qrels(files["qrels"])[0]
     with reading(files["run"]) as problems:
         run = read_run(text_blocks(files["run"]), qrels, problems)
+        for problem in problems.listed():
+            if problem.message.startswith(CONTRADICTION):
+                problems.error(problem.message, problem.line)
+            elif problem.severity == "warning":
+                log.warning("%s", problem.located(files["run"].name))
     lists = {topic: run.scores[run.spans[topic]][:depth] for topic in qrels if topic in run.spans}
     lists = {topic: scores for topic, scores in lists.items() if len(scores) >= k}
     notes = ["Scores are a TREC run's, and a document without a judgment is not relevant."]
     if left_out := len(qrels) - len(lists):
-        notes.append(f"Left out: {count(left_out, 'topic')} with fewer than {k} results.")
+        notes.append(
+            f"Left out: {count(left_out, 'topic')} that the run lacks, or for which it has under {k} results."
+        )
     if short := sum(len(scores) < depth for scores in lists.values()):
         notes.append(
             f"The last score is repeated in {count(short, 'topic')} with fewer than {depth} results."
@@ -92,6 +103,10 @@ def _from_run(scenario: Scenario, files: Files, k: int, depth: int) -> Results:
     # Sorted again, since scores that tie in single precision are in the order of their ids.
     padded = [np.pad(np.sort(scores)[::-1], (0, depth - len(scores)), "edge") for scores in lists.values()]
     labels = [[qrels[topic].get(document, 0) > 0 for document in run.of(topic, k)] for topic in lists]
+    if labels and not np.any(labels):
+        raise SharedTaskError(
+            f"{files['run']}: no top result is relevant. Write document ids as the qrels do."
+        )
     return Results(np.array(padded), np.array(labels, np.int8), scenario.seed, notes)
 
 

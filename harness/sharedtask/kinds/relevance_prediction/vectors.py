@@ -10,6 +10,8 @@ from sharedtask.datasets.source import Files
 from sharedtask.errors import SharedTaskError, match
 from sharedtask.kinds.relevance_prediction.source import Scenario
 
+ROWS_AT_ONCE = 10_000
+
 
 @dataclass(frozen=True)
 class Labelled:
@@ -18,6 +20,14 @@ class Labelled:
 
     def rows(self, chosen: Array | slice) -> "Labelled":
         return Labelled(self.vectors[chosen], self.labels[chosen])
+
+    def divided(self, asked: Array) -> "tuple[Labelled, Labelled]":
+        """The other rows, and these. The others move up in place, since a copy would double the memory."""
+        queries, kept = self.rows(asked), np.flatnonzero(~asked)
+        vectors = self.vectors[: len(kept)]
+        for start in range(0, len(kept), ROWS_AT_ONCE):
+            vectors[start : start + ROWS_AT_ONCE] = self.vectors[kept[start : start + ROWS_AT_ONCE]]
+        return Labelled(vectors, self.labels[kept]), queries
 
 
 def _from_parquet(path: Path) -> dict[str, Array]:
@@ -31,15 +41,21 @@ def _from_parquet(path: Path) -> dict[str, Array]:
         label = match("label", names) or match("labels", names)
         if not (vector and label):
             raise SharedTaskError(f"{path}: the file needs the columns vector (a list of numbers) and label.")
-        table = pyarrow.parquet.read_table(path, columns=[vector, label])
-        if (
-            table[vector].null_count
-            or table[label].null_count
-            or len(pc.list_value_length(table[vector]).unique()) != 1
-        ):
-            raise SharedTaskError(f"{path}: every row needs a label, and a vector as long as the others.")
-        values = pc.list_flatten(table[vector]).to_numpy()
-        return {"vectors": values.reshape(len(table), -1), "labels": np.array(table[label].to_pylist())}
+        file, labels, values = (
+            pyarrow.parquet.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False),
+            list[object](),
+            np.empty((0, 0)),
+        )
+        for batch in file.iter_batches(ROWS_AT_ONCE, columns=[vector, label]):
+            widths = pc.list_value_length(batch[vector]).unique().to_pylist()
+            if not labels:
+                values = np.empty((file.metadata.num_rows, widths[0] or 0), np.float32)
+            if batch[label].null_count or widths != [values.shape[1]]:
+                raise SharedTaskError(f"{path}: every row needs a label, and a vector as long as the others.")
+            rows = pc.list_flatten(batch[vector]).cast(pa.float32(), safe=False).to_numpy(False)
+            values[len(labels) : len(labels) + len(batch)] = rows.reshape(len(batch), -1)
+            labels += batch[label].to_pylist()
+        return {"vectors": values, "labels": np.array(labels)}
     except (pa.ArrowException, OSError, ValueError) as error:
         raise SharedTaskError(
             f"{path}: cannot be read as parquet with a list of numbers in each row: {error}"
@@ -72,7 +88,7 @@ def _from_files(scenario: Scenario, files: Files) -> tuple[Labelled, Labelled]:
             scenario, path, "noisy_queries" if scenario.perturbed else "queries", "query_labels", width
         )
     asked = np.isin(np.arange(len(collection.labels)), scenario.query_rows(len(collection.labels)))
-    return collection.rows(~asked), collection.rows(asked)
+    return collection.divided(asked)
 
 
 def read_vectors(scenario: Scenario, files: Files) -> tuple[Labelled, Labelled]:

@@ -71,5 +71,5 @@ class TrecRun(Kind["Collection", "Rankings"]):
             "Unless a measure says otherwise, the gain is the label, "
             "and relevant means a label of 1 or more. "
             "Judged@10 is the share of the top 10 that has a judgment.",
-            *data.warnings[:1],
+            *["The qrels have a heading or a repeated judgment, which is skipped."] * bool(data.warnings),
         ]
