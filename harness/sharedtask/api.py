@@ -11,6 +11,7 @@ from sharedtask.campaign.checking import Checked
 from sharedtask.campaign.commands import Commands
 from sharedtask.campaign.tables import Choices
 from sharedtask.campaign.task import find_task
+from sharedtask.campaign.workspace import Workspace
 from sharedtask.report.data import flat_rows, unit_rows
 from sharedtask.report.model import Table
 
@@ -18,8 +19,8 @@ PathLike = str | Path
 Variant = str | int | None
 
 
-def _listed(names: str | Sequence[str]) -> Sequence[str]:
-    return [names] if isinstance(names, str) else names
+def _listed(names: str | Sequence[str] | None) -> Sequence[str]:
+    return [names] if isinstance(names, str) else names or ()
 
 
 def _path(path: PathLike | None) -> Path | None:
@@ -43,7 +44,8 @@ def _files(files: Sequence[Checked]) -> pd.DataFrame:
 class Campaign:
     """A store and a data folder. Each method does what the command of its name does.
 
-    A wrong argument, spec or set-up raises `SharedTaskError`. A bad submission is a row that says so.
+    A wrong argument, spec or set-up raises `SharedTaskError`, and a failing disk `OSError`.
+    A bad submission is a row that says so.
     """
 
     def __init__(
@@ -54,7 +56,9 @@ class Campaign:
         jobs: int | None = None,
         scheduler: str | None = None,
     ) -> None:
-        self._settings = (runs, data, jobs, scheduler)
+        # Resolved now, so that a notebook may change its folder later.
+        workspace = Workspace(runs, data)
+        self._settings = (workspace.store.folder, workspace.data, jobs, scheduler)
 
     def _open(self, dataset: str | None = None, variant: Variant = None) -> Commands:
         return Commands(*self._settings, dataset, variant)
@@ -109,7 +113,15 @@ class Campaign:
         """Run a program, and return its row of each table."""
         with self._open(dataset, variant) as commands:
             runs, tables = commands.run(
-                task, Path(program), team, id, annealer, repeats, replace, no_sandbox, install
+                task,
+                Path(program),
+                team,
+                None if id is None else str(id),
+                annealer,
+                repeats,
+                replace,
+                no_sandbox,
+                install,
             )
         rows = _rows(tables)
         return rows[rows["run"] == runs[0].name].reset_index(drop=True)

@@ -131,9 +131,11 @@ class Shelf:
             yield
 
     def put(self, run: Run, files: Mapping[str, bytes]) -> StoredRun:
-        """Store a run as the next revision of its name. The caller holds the lock."""
+        """Store a run as its name's next revision, withdrawn if the last was. The caller holds the lock."""
         earlier = self._latest_folder(run.name)
         folder = self.folder / (safe_name(run.name) + (f"@{earlier[1] + 1}" if earlier else ""))
+        if earlier and (marker := self.folder / earlier[0] / "withdrawn").exists():
+            files = {**files, "withdrawn": marker.read_bytes()}
         with whole_folder(folder) as draft:
             for name, content in {**files, "run.json": _dump(run).encode()}.items():
                 write_synced(draft / name, content)

@@ -89,8 +89,8 @@ def labelling():
 
 def test_the_manuals_kind_gets_validation_sandbox_tables_and_report(campaign):
     code, spec = labelling()
-    write("tasks/labelling.py", code)
-    write("tasks/labels.toml", spec)
+    write("draft/labelling.py", code)
+    cli("init", "--task", write("draft/labels.toml", spec))
     campaign.export("labels", "public")
     assert "has 1 labels. Write 4" in messages(campaign.validate("public", write("short", "odd")))
     campaign.add("all", write("labels_A_x.txt", "ODD\r\n" * 4))
@@ -111,7 +111,7 @@ def test_a_kind_comes_from_another_package_by_entry_point():
         "site/labelling-1.dist-info/entry_points.txt", "[sharedtask.kinds]\nlabelling = labelling:Labelling\n"
     )
     write("tasks/labels.toml", spec.replace("labelling.py:Labelling", "labelling"))
-    assert "stored in task labels" in cli("add", "labels", write("x", "odd " * 4), PYTHONPATH="site").stdout
+    assert "stored in task labels" in cli("add", "labels", write("x", "odd\n" * 4), PYTHONPATH="site").stdout
 
 
 def test_help_and_validate_load_no_heavy_library():

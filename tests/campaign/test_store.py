@@ -20,6 +20,7 @@ from support import (
     snapshot,
     spec,
     start,
+    table_json,
     trec_spec,
     wait_until,
     write,
@@ -167,3 +168,14 @@ def test_a_store_of_a_later_format_is_refused(campaign):
     write(path := Path("runs/t/d/x/run.json"), path.read_text().replace('"format": 1', '"format": 99'))
     with pytest.raises(SharedTaskError, match="later sharedtask"):
         campaign.table("t")
+
+
+def test_a_table_says_when_budgets_differ_and_the_same_command_runs_again(campaign):
+    folder = program("p", "case.answer([1])")
+    campaign.run(quick_spec(), folder, team="A")
+    campaign.run(task := quick_spec("wall_seconds = 60"), folder, team="B")
+    assert "different budgets: A_p; B_p" in str(table_json(task)["notes"])
+    campaign.run(task, folder, team="A")
+    assert "different budgets" not in str(table_json(task)["notes"])
+    campaign.run(task, folder, team="A", replace=True)
+    assert Path("runs/t/d/A_p@3").is_dir()

@@ -139,7 +139,7 @@ def _store(workspace: Workspace, track: Track, files: list[Checked], replace: bo
                 added.save_scores(track.scoring.key, files[0].scores)
             lacking = [case for case in track.cases if case not in cases]
             for file in files:
-                file.result = f"stored in {track}" + (
+                file.result = f"stored in {track}{', and still withdrawn' * added.withdrawn}" + (
                     f"; unranked until it has case {some(lacking, 10)}" if lacking else ""
                 )
 

@@ -9,7 +9,7 @@ from sharedtask.campaign.pool import Pool
 from sharedtask.campaign.routing import Route, Router
 from sharedtask.campaign.scoring import parse, score_parsed, sha256
 from sharedtask.campaign.track import Track
-from sharedtask.errors import MissingDataError, count, quote
+from sharedtask.errors import MissingDataError, quote
 from sharedtask.files import safe_name, write_whole
 from sharedtask.incoming import Inbox
 from sharedtask.kinds.problem_ids import UUID
@@ -42,8 +42,7 @@ class Checked:
         return {"file": self.route.incoming.shown, "valid": self.valid, "problems": problems}
 
     def lines(self, file: str) -> list[str]:
-        errors = sum(problem.severity == "error" for problem in self.problems)
-        summary = f"rejected, with {count(errors, 'error')}" if errors else self.result or "valid"
+        summary = (self.result or "valid") if self.valid else "rejected"
         return [
             *(problem.located(file) for problem in self.problems),
             Problem("error", None, summary).located(file),
@@ -81,6 +80,11 @@ class Checker:
                 )
                 checked.problems += problems
                 self._check_problem_ids(checked, ids)
+                if checked.scores and not any(
+                    any(units.values()) for units in checked.scores.values.values()
+                ):
+                    message = "every score is 0. Check that the file writes its ids as the task's data does."
+                    checked.problems.append(Problem("warning", None, message))
             else:
                 # A file that cannot be opened, such as a broken zip, is better told that than about its name.
                 route.incoming.open().close()

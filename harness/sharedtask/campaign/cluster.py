@@ -3,7 +3,9 @@
 import json
 import logging
 import os
+import platform
 import threading
+import time
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
@@ -27,6 +29,7 @@ from sharedtask.participant._wire import Message
 
 log = logging.getLogger(__name__)
 POLL_SECONDS = 0.03
+POLLS_BETWEEN_CHECKS = 150
 WAIT_FOR_WORKERS_SECONDS = 600
 # A file's mode and content, or a symlink's target.
 Packed = dict[str, tuple[int, bytes] | str]
@@ -53,8 +56,10 @@ def _fingerprint(track: Track) -> dict[str, str]:
 @lru_cache(maxsize=4)
 def _track_at(address: Address) -> Track:
     task = Task.load(address.spec_path, address.spec_text, address.kind_source)
-    data = Path(os.environ.get("SHAREDTASK_DATA") or address.data_folder).resolve()
-    track = Track(task, address.dataset, address.variant, data, address.measures)
+    folders = (Path(os.environ.get("SHAREDTASK_DATA") or address.data_folder).resolve(), address.data_folder)
+    tracks = [Track(task, address.dataset, address.variant, folder, address.measures) for folder in folders]
+    if not (track := next((track for track in tracks if not track.absence), None)):
+        raise SharedTaskError(f"On the worker {platform.node()}, {tracks[0].absence}")
     if differing := [name for name, value in address.fingerprint if _fingerprint(track).get(name) != value]:
         raise SharedTaskError(
             f"A worker differs from this machine in: {', '.join(differing)}. "
@@ -128,14 +133,23 @@ class ClusterPool(Pool):
         except (OSError, ValueError) as error:
             raise SharedTaskError(f"No Dask scheduler answers at {address}: {error}") from None
         try:
-            if not self._client.nthreads():
-                log.info("Waiting for a worker to join %s", address)
-                self._client.wait_for_workers(1, timeout=WAIT_FOR_WORKERS_SECONDS)
-        except TimeoutError:
+            self._wait_for_a_worker()
+        except BaseException:
             self._client.close()
-            raise SharedTaskError(f"No worker joined {address} in {WAIT_FOR_WORKERS_SECONDS} s.") from None
+            raise
         # Each thread here only waits for one task there.
         super().__init__(jobs or max(2, sum(self._client.nthreads().values())))
+
+    def _wait_for_a_worker(self, pause: Callable[[float], object] = time.sleep) -> None:
+        """Wait while the cluster has none, or until `pause` returns true."""
+        for waited in range(WAIT_FOR_WORKERS_SECONDS):
+            if self._client.nthreads():
+                return
+            if not waited:
+                log.info("Waiting for a worker to join the cluster")
+            if pause(1):
+                return
+        raise SharedTaskError(f"The cluster has had no worker for {WAIT_FOR_WORKERS_SECONDS} s.")
 
     def __exit__(self, *exception: object) -> None:
         super().__exit__()
@@ -157,8 +171,11 @@ class ClusterPool(Pool):
 
     def _await(self, future: Any, meanwhile: Callable[[], None] = lambda: None) -> Any:
         try:
+            polls = 0
             while not future.done():
                 meanwhile()
+                if (polls := polls + 1) % POLLS_BETWEEN_CHECKS == 0:
+                    self._wait_for_a_worker(self._closing.wait)
                 if self._closing.wait(POLL_SECONDS):
                     raise InterruptedError
             return future.result()

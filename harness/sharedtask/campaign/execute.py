@@ -4,7 +4,7 @@ import logging
 import platform
 import uuid
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -13,7 +13,7 @@ from typing import Literal
 from sharedtask.annealing.broker import Broker, quota_key
 from sharedtask.annealing.quota import Account, QuotaLedger
 from sharedtask.campaign.admission import over_the_cap
-from sharedtask.campaign.cases import CaseJob, CaseResult, Permissions, private_paths
+from sharedtask.campaign.cases import CaseJob, CaseResult, Permissions, limits_of, private_paths
 from sharedtask.campaign.pool import Pool
 from sharedtask.campaign.track import Track
 from sharedtask.campaign.workspace import Workspace
@@ -66,6 +66,7 @@ class Executor:
         self.workspace, self.pool, self.track, self.permissions = workspace, pool, track, permissions
         self.shelf = workspace.shelf(track)
         self._quota = QuotaLedger(workspace.store.quota_ledger(track.task.id))
+        self._budget_hash = digest(asdict(limits_of(track.task.spec.budget)))
         self._said: set[str] = set()
 
     def load(self, folder: Path) -> Program:
@@ -116,7 +117,8 @@ class Executor:
 
     def _identity(self, plan: Plan) -> str:
         helpers = _participant_hash() if plan.origin == "baseline" else None
-        return digest(plan.program.hash, helpers, self.track.input_hashes, self.track.manifests)
+        conditions = (self._budget_hash, self.permissions.no_sandbox)
+        return digest(plan.program.hash, helpers, self.track.input_hashes, self.track.manifests, conditions)
 
     def _reusable(self, plan: Plan, replace: bool) -> StoredRun | None:
         """The stored run that makes this one needless. Raises if the plan may not be stored."""
@@ -126,7 +128,7 @@ class Executor:
                 raise SharedTaskError(
                     f"The name {quote(plan.name)} is taken by another team's run or a run file."
                 )
-            if run.outcome == Outcome.OK and run.hashes["identity"] == self._identity(plan):
+            if run.outcome == Outcome.OK and run.hashes["identity"] == self._identity(plan) and not replace:
                 return stored
             edited = run.outcome == Outcome.OK and run.hashes["program"] != plan.program.hash
             if edited and plan.origin == "program" and not (replace or self.track.practice):
@@ -158,7 +160,7 @@ class Executor:
         account = Account(payer, plan.name, key, getattr(track.task.spec.budget, key))
         seed = int(digest(case, plan.seed)[:8], 16)
         result, broker = self.pool.run_case(
-            track, job, lambda: Broker(plan.annealer, self._quota, account, seed)
+            track, job, lambda: Broker(plan.annealer, self._quota, account, seed, plan.seed)
         )
         if result.record.isolation == backends.NONE:
             self._say_once("Running without a sandbox: programs are not isolated, and the table says so.")
@@ -188,7 +190,12 @@ class Executor:
             seed=plan.seed,
             wanted_size=plan.size,
             saw_other_cases=plan.origin == "program" and track.kind.cases_share_truth and self.shelf.exported,
-            hashes={**track.hashes, "program": plan.program.hash, "identity": self._identity(plan)},
+            hashes={
+                **track.hashes,
+                "program": plan.program.hash,
+                "budget": self._budget_hash,
+                "identity": self._identity(plan),
+            },
             versions={
                 **track.versions,
                 **{n: version(n) for n in PROGRAM_LIBRARIES},
@@ -199,9 +206,11 @@ class Executor:
             # Another command may have stored this run meanwhile.
             if stored := self._reusable(plan, replace):
                 return stored.run
-            self.shelf.put(
+            added = self.shelf.put(
                 run, {name: content for result in results.values() for name, content in result.files.items()}
             )
+        if added.withdrawn:
+            log.warning("%s is stored, and still withdrawn.", plan.name)
         for warning in dict.fromkeys(
             p.message for r in cases.values() for p in r.problems if p.severity == "warning"
         ):

@@ -36,7 +36,10 @@ def _public_spec(track: Track) -> str:
         "baselines": [written for written in baselines if (BUNDLED / "baselines" / written).is_dir()],
     }
     tables = {"": top, **{name: task.file.values.get(name, {}) for name in ("budget", "protocol")}}
-    tables[f"datasets.{_toml(track.dataset)}"] = {"exported": "."}
+    tables[f"datasets.{_toml(track.dataset)}"] = {
+        "exported": ".",
+        "other_datasets": [name for name in task.sources if name != track.dataset],
+    }
     lines = [
         "# `sharedtask validate task.toml FILE` checks a run file; `sharedtask run task.toml "
         "PROGRAM` tries a program."

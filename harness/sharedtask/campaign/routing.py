@@ -116,6 +116,8 @@ class Router:
         self, what: str, named: str | None, flag: str | None, known: Sequence[str], task: Task
     ) -> str | None:
         flagged = match(flag, known) if flag else None
+        if named and named not in known:
+            raise SharedTaskError(f"the name says {what} {named}, and this export is of {some(known)}.")
         # With `all`, a flag only fills in for the names that are silent.
         if named and flagged and named != flagged and self._task:
             raise SharedTaskError(
@@ -153,9 +155,9 @@ class Router:
 
 
 def _by_chance(other: Task, name: RunName, asked: Task) -> bool:
-    """Whether a freely named run, such as relevance_feedback, only happens to start with a bundled id."""
+    """Whether a freely named run, such as relevance_feedback, only happens to start as a bundled task's."""
     bundled = other.folder.is_relative_to(BUNDLED / "tasks")
-    return bundled and not (asked.kind.names_give_method or name.dataset or name.variant or name.method)
+    return bundled and not (asked.kind.names_give_method or name.method or (name.names_task and name.dataset))
 
 
 def _naming(task: Task) -> str:

@@ -9,6 +9,7 @@ from sharedtask.campaign.schema import spec_schema
 from sharedtask.campaign.task import Task, find_task
 from sharedtask.errors import SharedTaskError, choose
 from sharedtask.files import PACKAGE
+from sharedtask.kinds.registry import kind_file
 from sharedtask.programs import LEFT_OUT
 
 TEMPLATES = PACKAGE / "campaign" / "templates"
@@ -39,8 +40,14 @@ def start_campaign(folder: Path, like: str | None) -> str:
     }
     if any(Path(written).is_absolute() or ".." in Path(written).parts for written in baselines):
         raise SharedTaskError(f"Task {task.id} has baselines outside its own folders. Copy it by hand.")
-    _claim(folder, [f"tasks/{task.id}.toml", *(f"baselines/{written}" for written in baselines)])
+    own_kind = kind_file(task.spec.kind, task.folder)
+    if own_kind and own_kind.parent != task.folder:
+        raise SharedTaskError(f"The kind of task {task.id} is not beside its spec. Copy it by hand.")
+    taken = [f"tasks/{task.id}.toml", *([f"tasks/{own_kind.name}"] if own_kind else [])]
+    _claim(folder, [*taken, *(f"baselines/{written}" for written in baselines)])
     (folder / "tasks").mkdir(exist_ok=True)
+    if own_kind:
+        shutil.copy(own_kind, folder / "tasks")
     spec = re.sub(r"\A#:schema .*\n", "", task.file.text)
     (folder / "tasks" / f"{task.id}.toml").write_text(f"#:schema ../{SCHEMA}\n{spec}", encoding="utf-8")
     for written, source in baselines.items():

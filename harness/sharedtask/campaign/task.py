@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from pydantic import Field
+
 from sharedtask.datasets.source import Finder, Source
 from sharedtask.errors import MissingDataError, SharedTaskError, choose, match, quote, some
 from sharedtask.files import BUNDLED
@@ -17,6 +19,7 @@ class Exported(Source):
     """A dataset as participants have it: the public input alone."""
 
     exported: str
+    other_datasets: list[str] = Field([], description="So that a file named for one of them is refused")
 
     def files(self, finder: Finder) -> dict[str, Path]:
         folder = finder.spec_folder / self.exported
@@ -70,7 +73,8 @@ class Task:
 
     @property
     def vocabulary(self) -> Vocabulary:
-        return Vocabulary(self.id, list(self.sources), self.kind.variants(), self.kind.cases())
+        others = [n for s in self.sources.values() if isinstance(s, Exported) for n in s.other_datasets]
+        return Vocabulary(self.id, [*self.sources, *others], self.kind.variants(), self.kind.cases())
 
     def dataset(self, name: str) -> str:
         return choose(f"dataset of task {self.id} called", name, self.sources)
@@ -136,7 +140,7 @@ def known_tasks(skip_broken: bool = False) -> list[Task]:
 
 def find_task(name: str | Path) -> Task:
     """By id, by the path of a spec, or by the folder of an export."""
-    path = Path(name)
+    path = Path(str(name))
     if path.suffix.lower() == ".toml":
         return Task.load(path)
     ids = _ids()

@@ -104,6 +104,12 @@ def _remarks(table: Table) -> list[str]:
     if table.scoring.test_to_train is not None and table.method.test not in ("5x2cv", "corrected-t"):
         lines.append("This test takes the folds as independent. They are not, so its p-values are too small.")
     lines += [f"Different teams gave identical answers: {some(names, 10)}." for names in table.identical]
+    budgets: dict[str, list[str]] = {}
+    for row in table.rows:
+        if row.run and "budget" in row.run.hashes:
+            budgets.setdefault(row.run.hashes["budget"], []).append(row.name)
+    if len(budgets) > 1:
+        lines.append(f"These groups ran under different budgets: {'; '.join(map(some, budgets.values()))}.")
     if table.withdrawn:
         lines.append(f"Not shown: {count(table.withdrawn, 'withdrawn run')}.")
     return lines
