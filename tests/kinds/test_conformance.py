@@ -13,10 +13,22 @@ from hypothesis import strategies as st
 from sharedtask import Campaign
 from sharedtask.campaign.scoring import parse
 from sharedtask.campaign.task import find_task
+from sharedtask.kinds.relevance_prediction import RelevancePrediction
 from sharedtask.spec import Budget
 from support import ROOT, by_run, messages, track, write
 
 SPECS = sorted((ROOT / "tasks").glob("*.toml"))
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _one_repetition_of_relevance(tmp_path_factory):
+    """Its ten cases would start scikit-learn fifty times, which takes minutes."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(RelevancePrediction, "cases", lambda self: ["0", "1"])
+        patch.setattr(RelevancePrediction, "default_test", "corrected-t")
+        # What is cached for the patched kind must not reach other tests.
+        patch.setenv("SHAREDTASK_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
 
 
 @pytest.fixture(scope="module", params=[path.stem for path in SPECS])

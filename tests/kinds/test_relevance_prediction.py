@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
+from scipy.stats import f
 from sklearn.base import clone
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.svm import OneClassSVM
@@ -14,7 +15,7 @@ from sharedtask import SharedTaskError
 from sharedtask.datasets import search
 from sharedtask.measures.nacc import nacc
 from sharedtask.participant.relevance import PooledPredictor, SVMPredictor, ThresholdPredictor
-from support import program, spec, track, write
+from support import by_run, program, spec, track, write
 
 PREDICTORS = [ThresholdPredictor(), PooledPredictor(), SVMPredictor(tune=False)]
 
@@ -126,6 +127,25 @@ def test_a_trec_run_is_a_scenario_and_an_undefined_position_is_missing(campaign)
         task, program("p", "case.answer(f'0 {row[1]}' for row in case.array('test-scores'))")
     ).iloc[0]
     assert (row["nACC"], row["nACC@1"]) == (1, None)
+
+
+def test_runs_are_compared_over_ten_folds_by_the_f_test(campaign):
+    task = spec(
+        "relevance-prediction", ["nACC"], 'embedded = "digits"', 'baselines = ["relevance/always-relevant"]'
+    )
+    campaign.baseline(task)
+    near = "case.answer(' '.join(str(int(s < 450)) for s in row[:10]) for row in case.array('test-scores'))"
+    row = by_run(campaign.run(task, program("near", near), team="Team"))["Team_near"]
+    data = track(task).data
+    gains = np.reshape(
+        [
+            np.mean([nacc(data.labels[test, i], data.scores[test, i] < 450) for i in range(10)]) - 0.5
+            for _, test in map(data.halves, map(str, range(10)))
+        ],
+        (5, 2),
+    )
+    statistic = (gains**2).sum() / (2 * gains.var(axis=1, ddof=1).sum())
+    assert (row["difference"], row["p"]) == pytest.approx((gains.mean(), f.sf(statistic, 10, 5)))
 
 
 def test_npz_and_parquet_vectors_are_the_same_scenario():
