@@ -12,6 +12,7 @@ from sharedtask.datasets import columns
 from sharedtask.datasets.trec_runs import read_run
 from sharedtask.measures.ranking import score_rankings
 from sharedtask.problems import Problems
+from sharedtask.text import number
 from support import messages, spec, trec_spec, write
 
 
@@ -153,6 +154,29 @@ def test_ties_in_small_blocks_fall_as_in_trec_eval(monkeypatch, scores, labels):
     assert score_rankings({"1": ranking}, {"1": labels}, ["nDCG"])["nDCG"]["1"] == pytest.approx(
         expected[ir_measures.nDCG]
     )
+
+
+@given(
+    st.dictionaries(st.tuples(st.sampled_from("12"), DOCUMENTS), st.integers(0, 3), min_size=1), st.booleans()
+)
+def test_the_order_of_the_lines_does_not_matter(scores, best_first):
+    rows = sorted(scores, key=lambda row: (row[0], -scores[row])) if best_first else scores
+    text = "".join(f"{topic} Q0 {document} 0 {scores[topic, document]} r\n" for topic, document in rows)
+    rankings = read_run(columns.pieces(text), ["1", "2"], Problems())
+    for topic in "12":
+        expected = sorted(((score, row[1]) for row, score in scores.items() if row[0] == topic), reverse=True)
+        assert rankings.of(topic) == [document for _, document in expected]
+
+
+@given(
+    st.text("019+-.eExd_,٣", min_size=1, max_size=6) | st.sampled_from(["nan", "Infinity", "1e999", "0x1p3"]),
+    st.sampled_from(["1", "word"]),
+)
+def test_a_column_reads_a_number_as_the_other_readers_do(written, neighbour):
+    problems = Problems()
+    (block,) = columns.read_columns([(2, f"{written}\n{neighbour}")], "SCORE", problems)
+    assert block.numbers(0, "score")[0] == (number(written) or 0)
+    assert any(problem.line == 2 for problem in problems.listed()) == (number(written) is None)
 
 
 def test_qrels_from_ir_datasets_come_only_by_fetch(campaign):

@@ -40,8 +40,12 @@ class Block:
     def numbers(self, column: int, what: str) -> Array:
         """A column of finite numbers. Anything else is reported, and counts 0."""
         written = self.texts(column)
-        plain = pc.match_substring_regex(written, f"^{NUMBER}$")
-        values = pc.cast(pc.ascii_ltrim(pc.if_else(plain, written, "nan"), "+"), pa.float64()).to_numpy()
+        try:
+            values = pc.cast(written, pa.float64()).to_numpy()
+        except pa.ArrowInvalid:
+            # Arrow does not say which rows it cannot read.
+            plain = pc.match_substring_regex(written, f"^{NUMBER}$")
+            values = pc.cast(pc.ascii_ltrim(pc.if_else(plain, written, "nan"), "+"), pa.float64()).to_numpy()
         for row in np.flatnonzero(~np.isfinite(values)):
             self.problems.error(
                 f"the {what} {why_no_number(written[row].as_py())}", int(self.lines[row]), what

@@ -109,9 +109,17 @@ def _check_repeats(rows: _Rows, problems: Problems) -> None:
         )
 
 
+def _by_score(rows: _Rows) -> Array:
+    """By topic, then by falling score, then by rank. Most runs are written so, and need no sorting."""
+    topic, score, rank = np.diff(rows.topics), np.diff(rows.scores), np.diff(rows.ranks)
+    if np.select([topic != 0, score != 0], [topic > 0, score < 0], rank >= 0).all():
+        return np.arange(len(rows.topics))
+    return np.lexsort((rows.ranks, -rows.scores, rows.topics))
+
+
 def _order(rows: _Rows, problems: Problems) -> Array:
     """By topic, then by falling score in single precision, then by falling document id."""
-    order = np.lexsort((rows.ranks, -rows.scores, rows.topics))
+    order = _by_score(rows)
     same_topic = np.diff(rows.topics[order]) == 0
     if len(against := np.flatnonzero(same_topic & (np.diff(rows.ranks[order]) < 0))):
         problems.warning(
