@@ -56,6 +56,18 @@ def test_markdown_and_csv_keep_names_as_text(places):
     assert [float(row["value"]) for row in units] == list(1 / places["poor"])
 
 
+def test_every_latex_float_names_its_dataset_and_only_the_first_has_the_remarks(places):
+    floats = table("tex", "--all-pairs").split(r"\begin{table}")[1:]
+    assert len(floats) > 2 and all("Dataset d." in text for text in floats)
+    assert [number for number, text in enumerate(floats) if "could detect" in text] == [0]
+
+
+def test_only_a_dataset_with_files_shows_a_data_hash(campaign, places):
+    assert re.search(r"Data [0-9a-f]{8}, protocol", table("md"))
+    campaign.baseline("trec", dataset="synthetic")
+    assert "No data files, protocol" in cli("table", "trec", "--format", "md").stdout
+
+
 def test_latex_compiles_with_its_bold_marks_and_caption(places):
     source = table("tex", "--all-pairs")
     assert re.search(r"best & \\textbf\{1\.0000\}\\rlap\{\\textsuperscript\{\$\\uparrow\$\}\}", source)

@@ -232,7 +232,7 @@ def lay_out(table: Table) -> Document:
         _same_size(table),
     ]
     key = "-".join(filter(None, (table.scoring.task, table.scoring.dataset, table.scoring.variant)))
-    return Document(key, [grid for grid in grids if grid], notes.footer(table))
+    return Document(key, [grid for grid in grids if grid], notes.footer(table), notes.remarks(table))
 
 
 def side_by_side(tables: Sequence[Table]) -> Document:

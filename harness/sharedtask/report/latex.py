@@ -126,14 +126,15 @@ def _float(
 def render(document: Document) -> str:
     blocks = [r"% Needs \usepackage{booktabs,graphicx}"]
     key, main = re.sub(r"[^A-Za-z0-9.-]", "-", document.key), document.grids[0].title
+    # A float may be pasted alone, so each explains its marks and names any stand-in.
+    repeated = [note for note in document.notes if note not in document.said_once]
     for number, grid in enumerate(document.grids, 1):
         title = grid.title if number == 1 else f"{main}: {grid.title}"
         bold = " The best is in bold." * (number == 1 and any(cell.bold for row in grid.rows for cell in row))
         for part, (columns, rows) in enumerate(_parts(grid), 1):
             caption = f"{title}. {grid.caption}{bold}" if part == 1 else f"{title} (continued)."
             label = key + f"-{number}" * (number > 1 or part > 1) + f"-{part}" * (part > 1)
-            # The further tables of a dataset repeat only its hashes and versions.
-            notes = document.notes if number == part == 1 else document.notes[-1:]
+            notes = document.notes if number == part == 1 else repeated
             blocks.append(_float(grid, columns, rows, caption, label, notes))
             blocks += [r"\clearpage"] * (len(blocks) % FLOATS_AT_ONCE == 0)
     return "\n".join(blocks) + "\n"

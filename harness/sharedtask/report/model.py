@@ -198,3 +198,5 @@ class Document:
     key: str
     grids: Sequence[Grid]
     notes: Sequence[str]
+    said_once: Sequence[str] = ()
+    """The notes that need not be repeated where the grids stand apart."""

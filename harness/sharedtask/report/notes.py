@@ -3,6 +3,7 @@
 from statistics import median
 
 from sharedtask.errors import count, some
+from sharedtask.files import digest
 from sharedtask.report.cells import BETTER, WORSE, figure
 from sharedtask.report.model import Flag, Table
 from sharedtask.spec import TestName
@@ -85,7 +86,7 @@ def legend(table: Table) -> list[str]:
     ]
 
 
-def _remarks(table: Table) -> list[str]:
+def remarks(table: Table) -> list[str]:
     lines = []
     name = table.official.name
     if sizes := [c.detectable for row in table.ranked if (c := row.comparisons.get(name)) and c.detectable]:
@@ -121,13 +122,15 @@ def provenance(table: Table) -> list[str]:
         {c.isolation for row in table.rows if row.run for c in row.run.cases.values() if c.isolation}
     )
     versions = ", ".join(f"{name} {version}" for name, version in scoring.versions.items())
+    files = scoring.hashes["data"]
+    data = "No data files" if files == digest({}) else f"Data {files[:8]}"
     return [
         f"Dataset {scoring.dataset}. {' '.join(scoring.notes)}".strip(),
-        f"Data {scoring.hashes['data'][:8]}, protocol {scoring.hashes['protocol'][:8]}; {versions}."
+        f"{data}, protocol {scoring.hashes['protocol'][:8]}; {versions}."
         + (f" Sandbox: {', '.join(sandboxes)}." if sandboxes else "")
         + (f" Official results, frozen as {view.freeze}." if view.freeze and view.official is None else ""),
     ]
 
 
 def footer(table: Table) -> list[str]:
-    return [*legend(table), *_remarks(table), *provenance(table)]
+    return [*legend(table), *remarks(table), *provenance(table)]
