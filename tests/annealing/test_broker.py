@@ -63,6 +63,18 @@ def test_the_broker_gives_neals_samples_and_records_the_problem(brokered):
     assert entry.timing_us["cpu"] > 0
 
 
+def test_rounding_noise_in_a_qubo_does_not_change_the_draw(brokered):
+    bqm = dimod.generators.uniform(40, "SPIN", low=-1, high=1, seed=3)
+    noisy = bqm * (1 + 1e-15)
+    with brokered() as broker:
+        first, same, again = (
+            Annealer().sample(model, num_reads=5, num_sweeps=2).record.sample.tolist()
+            for model in (bqm, noisy, bqm)
+        )
+    assert broker.ledger[0].qubo_hash != broker.ledger[1].qubo_hash
+    assert first == same != again
+
+
 def test_a_qubos_hash_ignores_the_order_of_its_terms(brokered):
     with brokered() as broker:
         for terms in (

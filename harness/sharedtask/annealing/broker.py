@@ -132,7 +132,7 @@ class Broker:
         # A program's own seed holds for its first run only, or its repeats would all be one draw.
         if seed is None or self._repeat:
             own = [self._asked[qubo_hash]] if seed is None else ["given", seed]
-            seed = int(digest(self._seed, qubo_hash, *own)[:8], 16)
+            seed = int(digest(self._seed, problem.rounded_hash(), *own)[:8], 16)
         order = header.model_dump(mode="json", exclude_none=True)
         order["parameters"]["seed"] = seed % 2**31
         entry: dict[str, Any] = {"solver": "", "solved": False, "reads": header.parameters.num_reads}

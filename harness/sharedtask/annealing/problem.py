@@ -104,3 +104,12 @@ class Problem:
         """Of the model alone, whatever the order of its interactions."""
         facts = f"{self.header.vartype} {self.header.variables} {self.header.offset + 0.0!r} "
         return hashlib.sha256(facts.encode() + self.body()).hexdigest()
+
+    def rounded_hash(self) -> str:
+        """Of the model to six digits of its largest bias: a bias's last bits differ from CPU to CPU."""
+        biases = np.concatenate([self.linear, self.quadratic])
+        steps = np.rint(biases / (np.abs(biases).max() or 1) * 2**20).astype("<i4")
+        linear, quadratic = np.split(steps, [self.header.variables])
+        kept = quadratic != 0
+        arrays = (linear, quadratic[kept], self.rows[kept], self.columns[kept])
+        return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()
