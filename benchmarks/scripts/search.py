@@ -6,7 +6,7 @@ import time
 import faiss
 import numpy as np
 
-from sharedtask.datasets.search import nearest
+from sharedtask.kinds.search import nearest
 
 count, width, asked = map(int, sys.argv[2:])
 random = np.random.default_rng(0)

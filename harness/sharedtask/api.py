@@ -27,7 +27,7 @@ from sharedtask.actions.rerun import RerunRequest, rerun
 from sharedtask.actions.reusability import ReusabilityRequest, reusability
 from sharedtask.actions.run import RunRequest, run
 from sharedtask.actions.table import TableRequest, table
-from sharedtask.actions.tables import TableOptions, build_tables
+from sharedtask.actions.tabulating import TableOptions, build_tables
 from sharedtask.actions.validate import FilesRequest, FilesResult, validate
 from sharedtask.actions.verify import VerifyRequest, verify
 from sharedtask.actions.withdraw import WithdrawRequest, withdraw

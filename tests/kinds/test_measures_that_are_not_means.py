@@ -18,7 +18,7 @@ from support import ROOT, by_run, cli, spec, table_json, write
 
 KIND = """
 from sharedtask.kinds import Answer, Counts, Kind, Measure
-from sharedtask.measures import formulas
+from sharedtask.stats import formulas
 
 FORMULAS = {"RMS": "sqrt(squares / units)", "sum": formulas.SUM, "gm": formulas.GEOMETRIC_MEAN, "mean": None}
 

@@ -12,8 +12,8 @@ from sklearn.metrics import balanced_accuracy_score
 from sklearn.svm import OneClassSVM
 
 from sharedtask import SharedTaskError
-from sharedtask.datasets import search
-from sharedtask.measures.nacc import nacc
+from sharedtask.kinds import search
+from sharedtask.kinds.relevance_prediction.nacc import nacc
 from sharedtask.participant.relevance import PooledPredictor, SVMPredictor, ThresholdPredictor
 from support import by_run, program, spec, track, write
 

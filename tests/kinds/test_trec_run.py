@@ -10,11 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sharedtask import SharedTaskError
-from sharedtask.datasets import columns
-from sharedtask.datasets.trec_runs import read_run
-from sharedtask.measures.ranking import score_rankings
-from sharedtask.problems import Problems
-from sharedtask.text import number, stream_blocks
+from sharedtask.reading.problems import Problems
+from sharedtask.reading.text import number, stream_blocks
+from sharedtask.retrieval import columns
+from sharedtask.retrieval.measures.ranking import score_rankings
+from sharedtask.retrieval.trec_runs import read_run
 from support import messages, spec, trec_spec, write
 
 
@@ -187,8 +187,8 @@ def test_a_run_read_in_small_parts_is_the_run_read_whole(rows, block_bytes, rows
 
     whole = read(10**6)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("sharedtask.datasets.run_order.ROWS_AT_ONCE", rows_at_once)
-        patch.setattr("sharedtask.datasets.trec_runs.TOPICS_HASHED_AT_ONCE", 2)
+        patch.setattr("sharedtask.retrieval.run_order.ROWS_AT_ONCE", rows_at_once)
+        patch.setattr("sharedtask.retrieval.trec_runs.TOPICS_HASHED_AT_ONCE", 2)
         assert read(block_bytes) == whole
 
 

@@ -13,7 +13,7 @@ import pytest
 from sharedtask.files import PACKAGE
 from sharedtask.sandbox import backends
 from sharedtask.sandbox.job import Ending, Limits
-from support import lacking, write
+from support import ROOT, lacking, write
 
 NOBODY = 65534
 ROOMY = {
@@ -38,7 +38,7 @@ def public_copy():
         for name in ("psutil", "platformdirs"):
             shutil.copytree(Path(pytest.importorskip(name).__file__).parent, Path(folder, name))
         shutil.copytree(PACKAGE, Path(folder, "sharedtask"))
-        yield Path(shutil.copy(Path(__file__).with_name("driver.py"), folder))
+        yield Path(shutil.copy(ROOT / "tests" / "helpers" / "sandbox_driver.py", folder))
 
 
 @dataclass

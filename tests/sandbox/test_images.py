@@ -18,12 +18,12 @@ from hypothesis import strategies as st
 
 from built_images import Buildah, entry, image_program, link, need_images, saved, tar
 from sharedtask import Campaign, SharedTaskError
-from sharedtask.annealing.broker import Broker
-from sharedtask.annealing.quota import Account, quota_key
-from sharedtask.annealing.server import serving
-from sharedtask.annealing.terms import terms_of
 from sharedtask.participant._wire import pack
 from sharedtask.participant.annealer import Annealer
+from sharedtask.quantumclef.annealing.broker import Broker
+from sharedtask.quantumclef.annealing.quota import Account, quota_key
+from sharedtask.quantumclef.annealing.server import serving
+from sharedtask.quantumclef.annealing.terms import terms_of
 from sharedtask.sandbox import backends
 from sharedtask.sandbox.images import tars
 from sharedtask.store.layout import Store

@@ -5,12 +5,11 @@ import json
 import shutil
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
 from live_site import PASSWORD, Site, Team, Visitor
-from support import wait_until
+from support import FIXTURES, wait_until
 
 TOKENS = {
     "Red": "st_eT2pvQBYAnUTPfOrQUQ5CT7cTTYKBDU6IG8rVhaa-2I",
@@ -21,7 +20,7 @@ PROGRAM, QUEUED = "389e7195155b8d87ec27", "670c611b63243aa600e3"
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
-    root = shutil.copytree(Path(__file__).with_name("format-2"), tmp_path_factory.mktemp("old") / "campaign")
+    root = shutil.copytree(FIXTURES / "format-2", tmp_path_factory.mktemp("old") / "campaign")
     with closing(sqlite3.connect(root / "server/database.sqlite3")) as database:
         database.executescript((root / "database.sql").read_text(encoding="utf-8"))
     with Site(root) as site:

@@ -12,11 +12,10 @@ from scipy import sparse, stats
 from sklearn import metrics
 
 from sharedtask import SharedTaskError
-from sharedtask.measures import formulas
 from sharedtask.model.counts import Counts
 from sharedtask.model.formula import Formula
 from sharedtask.model.records import Measure, Scores
-from sharedtask.stats import bootstrap
+from sharedtask.stats import bootstrap, formulas
 from sharedtask.stats.measured import Measured
 from sharedtask.stats.randomised import sign_flip_p_values
 from sharedtask.stats.resampling import Resampler

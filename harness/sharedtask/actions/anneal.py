@@ -8,14 +8,14 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from sharedtask.annealing import protocol
-from sharedtask.annealing.broker import Broker
-from sharedtask.annealing.issued import IssuedProblems, new_problem_id
-from sharedtask.annealing.quota import Account, quota_key, team_account
-from sharedtask.annealing.records import Anneal, AnnealerType
-from sharedtask.annealing.request import RefusedError
-from sharedtask.annealing.terms import Terms
 from sharedtask.model.campaign import Campaign
+from sharedtask.quantumclef.annealing import protocol
+from sharedtask.quantumclef.annealing.broker import Broker
+from sharedtask.quantumclef.annealing.issued import IssuedProblems, new_problem_id
+from sharedtask.quantumclef.annealing.quota import Account, quota_key, team_account
+from sharedtask.quantumclef.annealing.records import Anneal, AnnealerType
+from sharedtask.quantumclef.annealing.request import RefusedError
+from sharedtask.quantumclef.annealing.terms import Terms
 from sharedtask.store.layout import Store
 
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from sharedtask.actions.run import RunsMade
-from sharedtask.annealing.records import ledger_of
 from sharedtask.errors import SharedTaskError, choose
 from sharedtask.evaluation.results import current_results, scorable
 from sharedtask.execution.executor import Executor
@@ -13,6 +12,7 @@ from sharedtask.execution.plans import Plan, RunOptions, repeats_of
 from sharedtask.execution.pool import Pool
 from sharedtask.model.campaign import Campaign, Scope
 from sharedtask.model.records import BASELINE_TEAM, Run
+from sharedtask.quantumclef.annealing.records import ledger_of
 from sharedtask.store.layout import Store
 
 

@@ -9,12 +9,12 @@ from typing import Any
 from sharedtask.errors import MissingDataError, SharedTaskError, count, some
 from sharedtask.evaluation.finding import no_runs, tracks_with_runs
 from sharedtask.evaluation.phases import scope_in_phase, tables_of_phase
-from sharedtask.evaluation.pooling import JudgingPool, chosen_runs, gather, poolable, select, usable_runs
 from sharedtask.evaluation.results import stored_results
 from sharedtask.evaluation.workers import Workers
 from sharedtask.model.campaign import Campaign, Scope
 from sharedtask.model.records import TrackResults
 from sharedtask.model.track import Track
+from sharedtask.retrieval.pooling import JudgingPool, chosen_runs, gather, poolable, select, usable_runs
 from sharedtask.store.layout import Store
 
 log = logging.getLogger(__name__)

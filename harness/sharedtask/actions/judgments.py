@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sharedtask.errors import SharedTaskError, choose, count, some
-from sharedtask.evaluation.judging import MOST_LABELS, RULES, Assessed, PooledPairs
 from sharedtask.files import write_whole
 from sharedtask.render.spreadsheets import as_csv
+from sharedtask.retrieval.judging import MOST_LABELS, RULES, Assessed, PooledPairs
 from sharedtask.stats.agreement import krippendorff_alpha
 
 log = logging.getLogger(__name__)

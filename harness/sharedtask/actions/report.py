@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from sharedtask.actions.reusability import reusability_of
-from sharedtask.actions.tables import TableOptions, build_tables
+from sharedtask.actions.tabulating import TableOptions, build_tables
 from sharedtask.errors import SharedTaskError
 from sharedtask.evaluation.finding import campaign_results
 from sharedtask.evaluation.phases import tables_of_phase

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from sharedtask.annealing.records import RunAnnealing
 from sharedtask.errors import SharedTaskError, quote, some
 from sharedtask.evaluation.finding import tracks_with_runs
 from sharedtask.evaluation.results import current_results
@@ -17,6 +16,7 @@ from sharedtask.model.phases import CampaignFile, Membership
 from sharedtask.model.programs import Program
 from sharedtask.model.records import About, Outcome, Run, TrackResults
 from sharedtask.model.track import Track
+from sharedtask.quantumclef.annealing.records import RunAnnealing
 from sharedtask.sandbox.staging import work_folder
 from sharedtask.store.files import DamagedError
 from sharedtask.store.layout import Store

@@ -7,12 +7,12 @@ from pathlib import Path
 from sharedtask.actions.judging_pool import runs_to_pool
 from sharedtask.analysis.reuse import Reusability
 from sharedtask.errors import SharedTaskError, choose, match
-from sharedtask.evaluation.reusability import leave_teams_out
 from sharedtask.evaluation.specs import stored_tracks
 from sharedtask.evaluation.workers import Workers
 from sharedtask.model.campaign import Campaign, Scope
 from sharedtask.model.poolable import Poolable
 from sharedtask.model.records import TrackResults
+from sharedtask.retrieval.reusability import leave_teams_out
 from sharedtask.store.layout import Store
 
 

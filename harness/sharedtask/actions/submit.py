@@ -9,8 +9,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
-from sharedtask.annealing.declared import ProblemIdCheck
-from sharedtask.annealing.issued import IssuedProblems
 from sharedtask.errors import SharedTaskError, quote, some
 from sharedtask.evaluation.results import read_entry, record_scores, record_track, score_entry
 from sharedtask.evaluation.scoring import Scored, score_answers
@@ -27,7 +25,9 @@ from sharedtask.model.campaign import Campaign
 from sharedtask.model.phases import Membership
 from sharedtask.model.records import ALL_ZERO, Outcome, Run
 from sharedtask.model.track import Track
-from sharedtask.problems import Problem
+from sharedtask.quantumclef.annealing.declared import ProblemIdCheck
+from sharedtask.quantumclef.annealing.issued import IssuedProblems
+from sharedtask.reading.problems import Problem
 from sharedtask.sandbox.runtimes import ImageError
 from sharedtask.store.layout import Store
 from sharedtask.store.runs import StoredRun, answer_path, log_path

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from sharedtask.actions.tables import TableOptions, build_tables
+from sharedtask.actions.tabulating import TableOptions, build_tables
 from sharedtask.analysis.model import Table
 from sharedtask.errors import SharedTaskError
 from sharedtask.evaluation.finding import frozen_results, task_results

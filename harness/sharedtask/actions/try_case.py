@@ -10,10 +10,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sharedtask.annealing.broker import Broker
-from sharedtask.annealing.quota import Account, quota_key
-from sharedtask.annealing.server import Handler, serving
-from sharedtask.annealing.terms import terms_of
 from sharedtask.errors import SharedTaskError, choose
 from sharedtask.evaluation.scoring import score_answers
 from sharedtask.execution.answers import AnswerFinder, Found, stamps, written_since
@@ -27,6 +23,10 @@ from sharedtask.model.records import Scores
 from sharedtask.model.spec import TomlFile
 from sharedtask.model.track import Track
 from sharedtask.participant._wire import Message
+from sharedtask.quantumclef.annealing.broker import Broker
+from sharedtask.quantumclef.annealing.quota import Account, quota_key
+from sharedtask.quantumclef.annealing.server import Handler, serving
+from sharedtask.quantumclef.annealing.terms import terms_of
 from sharedtask.sandbox.staging import stage_input, stage_site, work_folder
 from sharedtask.stats.measured import value_of
 from sharedtask.store.layout import Store

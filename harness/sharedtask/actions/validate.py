@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from sharedtask.annealing.declared import ProblemIdCheck, read_problems
-from sharedtask.annealing.issued import IssuedProblems
 from sharedtask.errors import SharedTaskError, some
 from sharedtask.evaluation.workers import Workers
 from sharedtask.intake.checking import Checked, Checker
@@ -16,6 +14,8 @@ from sharedtask.intake.routing import Route, Router
 from sharedtask.intake.teams import Sender, TeamsInNames
 from sharedtask.model.campaign import Campaign, Scope
 from sharedtask.model.records import Outcome
+from sharedtask.quantumclef.annealing.declared import ProblemIdCheck, read_problems
+from sharedtask.quantumclef.annealing.issued import IssuedProblems
 from sharedtask.store.layout import Store
 
 

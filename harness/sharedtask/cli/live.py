@@ -15,7 +15,7 @@ from typer import Argument, Exit, Option, Typer
 from sharedtask.cli import options as o
 from sharedtask.cli.printing import print_lines
 from sharedtask.errors import SharedTaskError, printable
-from sharedtask.problems import Problem
+from sharedtask.reading.problems import Problem
 
 log = logging.getLogger(__name__)
 Server = Annotated[str | None, Option(metavar="URL", help="The site's address. Default: SHAREDTASK_SERVER.")]

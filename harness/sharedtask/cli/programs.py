@@ -39,7 +39,7 @@ def baseline(
 ) -> None:
     """Run and score the baselines, and print the table."""
     from sharedtask.actions.baseline import BaselineRequest, baseline
-    from sharedtask.actions.tables import TableOptions, build_tables
+    from sharedtask.actions.tabulating import TableOptions, build_tables
     from sharedtask.execution.plans import RunOptions
 
     campaign = campaign_at(runs, data)
@@ -84,7 +84,7 @@ def run(
 ) -> None:
     """Run and score a participant's program."""
     from sharedtask.actions.run import RunRequest, run
-    from sharedtask.actions.tables import TableOptions, build_tables
+    from sharedtask.actions.tabulating import TableOptions, build_tables
     from sharedtask.execution.plans import RunOptions
     from sharedtask.intake.describing import Describing, split_tags
 
@@ -134,7 +134,7 @@ def rerun(
 ) -> None:
     """Run a stored program again, to check its answer or to make a run on another dataset."""
     from sharedtask.actions.rerun import RerunRequest, rerun
-    from sharedtask.actions.tables import TableOptions, build_tables
+    from sharedtask.actions.tabulating import TableOptions, build_tables
 
     if every == bool(name):
         raise SharedTaskError("Give either the name of a run or --all.")

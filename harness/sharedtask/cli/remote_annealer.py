@@ -4,11 +4,11 @@ import json
 import logging
 from typing import Any
 
-from sharedtask.annealing import protocol
-from sharedtask.annealing.request import RefusedError
 from sharedtask.cli.client import Client
 from sharedtask.errors import SharedTaskError, choose
 from sharedtask.participant._wire import Message
+from sharedtask.quantumclef.annealing import protocol
+from sharedtask.quantumclef.annealing.request import RefusedError
 
 log = logging.getLogger(__name__)
 # What stands in for a type that the organiser does not allow, nearest first.

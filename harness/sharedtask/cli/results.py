@@ -43,7 +43,7 @@ def table(
 ) -> None:
     """Print a task's results, with ranks and significance tests."""
     from sharedtask.actions.table import TableRequest, table
-    from sharedtask.actions.tables import TableOptions
+    from sharedtask.actions.tabulating import TableOptions
     from sharedtask.intake.describing import split_tags
     from sharedtask.render.formats import FORMATS
 
@@ -106,7 +106,7 @@ def report(
 ) -> None:
     """Write the whole campaign as a static site."""
     from sharedtask.actions.report import ReportRequest, report
-    from sharedtask.actions.tables import TableOptions
+    from sharedtask.actions.tabulating import TableOptions
     from sharedtask.intake.describing import split_tags
 
     campaign = campaign_at(runs, data)

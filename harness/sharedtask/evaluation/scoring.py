@@ -15,7 +15,7 @@ from sharedtask.model.formula import Formula
 from sharedtask.model.kind import Answer, Manifest, Reported
 from sharedtask.model.records import Measure, Scores, UnitScores
 from sharedtask.model.track import Track
-from sharedtask.problems import Problem, Problems, UnreadableError
+from sharedtask.reading.problems import Problem, Problems, UnreadableError
 
 # Above this, the sums and squares of a table's tests could overflow.
 LARGEST_SCORE = 1e100

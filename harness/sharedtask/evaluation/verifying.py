@@ -9,9 +9,9 @@ from sharedtask.evaluation.results import scorable
 from sharedtask.evaluation.scoring import score_answers
 from sharedtask.evaluation.workers import Workers
 from sharedtask.files import file_digest
-from sharedtask.measures.formulas import SUM
 from sharedtask.model.records import Entry, Scores, Scoring, TrackResults
 from sharedtask.model.track import Track
+from sharedtask.stats.formulas import SUM
 from sharedtask.store.runs import StoredRun
 from sharedtask.store.tracks import TrackStore
 

@@ -13,7 +13,7 @@ from sharedtask.intake.incoming import Incoming
 from sharedtask.model.kind import Manifest
 from sharedtask.model.run_names import RunName
 from sharedtask.model.track import Track
-from sharedtask.problems import Problem, UnreadableError
+from sharedtask.reading.problems import Problem, UnreadableError
 
 ANSWER = "answer.txt"
 MOST_DEPTH = 3

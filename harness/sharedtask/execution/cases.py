@@ -5,8 +5,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from sharedtask.annealing.lab_workspace import lay_out_workspace
-from sharedtask.annealing.server import Handler, serving
 from sharedtask.cache import cache_folder
 from sharedtask.errors import SharedTaskError, printable
 from sharedtask.execution.answers import ANSWER, AnswerFinder, Found, stamps, written_since
@@ -17,6 +15,8 @@ from sharedtask.model.programs import Program, ProgramSettings, Wheel
 from sharedtask.model.records import CaseRecord, Outcome, Usage
 from sharedtask.model.spec import Budget
 from sharedtask.model.track import Track
+from sharedtask.quantumclef.annealing.lab_workspace import lay_out_workspace
+from sharedtask.quantumclef.annealing.server import Handler, serving
 from sharedtask.sandbox import backends, cpus
 from sharedtask.sandbox.images.unpacking import unpacked
 from sharedtask.sandbox.job import Job, Limits

@@ -18,7 +18,6 @@ from typing import Any
 import distributed
 
 from sharedtask import machine
-from sharedtask.annealing.broker import Broker
 from sharedtask.cache import cached_folder
 from sharedtask.errors import SharedTaskError
 from sharedtask.evaluation.workers import Result
@@ -30,6 +29,7 @@ from sharedtask.model.registry import kind_file
 from sharedtask.model.task import Task
 from sharedtask.model.track import Track
 from sharedtask.participant._wire import Message
+from sharedtask.quantumclef.annealing.broker import Broker
 
 log = logging.getLogger(__name__)
 POLL_SECONDS = 0.03

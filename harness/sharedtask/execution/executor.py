@@ -9,10 +9,6 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-from sharedtask.annealing.broker import Broker
-from sharedtask.annealing.quota import Account, quota_key, team_account
-from sharedtask.annealing.records import Anneal, CaseAnnealing, RunAnnealing, annealing_of, ledger_of
-from sharedtask.annealing.terms import terms_of
 from sharedtask.errors import SharedTaskError, quote
 from sharedtask.evaluation.results import record_track
 from sharedtask.execution.cases import CaseJob, CaseResult, limits_of, private_paths
@@ -26,8 +22,18 @@ from sharedtask.intake.admission import check_cap, is_baseline_name, name_for
 from sharedtask.model.programs import Program
 from sharedtask.model.records import BASELINE_SUFFIX, CaseRecord, Entry, Outcome, Run
 from sharedtask.model.track import Track
-from sharedtask.problems import Problem
 from sharedtask.progress import Progress
+from sharedtask.quantumclef.annealing.broker import Broker
+from sharedtask.quantumclef.annealing.quota import Account, quota_key, team_account
+from sharedtask.quantumclef.annealing.records import (
+    Anneal,
+    CaseAnnealing,
+    RunAnnealing,
+    annealing_of,
+    ledger_of,
+)
+from sharedtask.quantumclef.annealing.terms import terms_of
+from sharedtask.reading.problems import Problem
 from sharedtask.sandbox import backends, cpus
 from sharedtask.sandbox.staging import PARTICIPANT
 from sharedtask.store.files import now

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Sequence
 
-from sharedtask.annealing.quota import Account
-from sharedtask.annealing.records import Anneal
-from sharedtask.annealing.terms import Terms
 from sharedtask.errors import count
 from sharedtask.execution.plans import Plan
+from sharedtask.quantumclef.annealing.quota import Account
+from sharedtask.quantumclef.annealing.records import Anneal
+from sharedtask.quantumclef.annealing.terms import Terms
 
 
 def past_the_quota(

@@ -13,8 +13,8 @@ from sharedtask.sandbox.backends import usable_cpus
 from sharedtask.sandbox.cpus import cpus_needed
 
 if TYPE_CHECKING:
-    from sharedtask.annealing.broker import Broker
     from sharedtask.execution.cases import CaseJob, CaseResult
+    from sharedtask.quantumclef.annealing.broker import Broker
 
 # For each job, which may hold two files that wait their turn.
 BYTES_FOR_A_JOB = 10**9
@@ -49,7 +49,7 @@ class MachinePool(Pool):
     def call(self, function: Callable[..., Result], track: Track, *arguments: Any) -> Result:
         needed = _data_bytes(track) + PARSED_TO_PLAIN * sum(map(_answer_bytes, arguments))
         # An organiser's own kind may keep state that threads would share, such as a global random seed.
-        bundled = type(track.kind).__module__.startswith("sharedtask.kinds.")
+        bundled = type(track.kind).__module__.startswith("sharedtask.")
         turn = nullcontext() if bundled else self._one_at_a_time
         with turn, self._memory.holding(needed):
             return super().call(function, track, *arguments)

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, cast, get_args
 
-from sharedtask.annealing.records import AnnealerType
 from sharedtask.errors import SharedTaskError, choose
 from sharedtask.model.phases import Membership
 from sharedtask.model.programs import Program, Wheel
 from sharedtask.model.records import Role
+from sharedtask.quantumclef.annealing.records import AnnealerType
 
 MOST_REPEATS = 1000
 

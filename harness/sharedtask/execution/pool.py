@@ -14,8 +14,8 @@ from sharedtask.evaluation.workers import Item, Result
 from sharedtask.model.track import Track
 
 if TYPE_CHECKING:
-    from sharedtask.annealing.broker import Broker
     from sharedtask.execution.cases import CaseJob, CaseResult
+    from sharedtask.quantumclef.annealing.broker import Broker
 
 
 class Pool:

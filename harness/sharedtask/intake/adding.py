@@ -11,8 +11,8 @@ from sharedtask.intake.storing import RunWriter
 from sharedtask.model.phases import Membership
 from sharedtask.model.records import Outcome
 from sharedtask.model.track import Track
-from sharedtask.problems import Problem
 from sharedtask.progress import Progress
+from sharedtask.reading.problems import Problem
 from sharedtask.store.layout import Store
 from sharedtask.store.runs import StoredRun
 

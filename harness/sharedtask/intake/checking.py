@@ -12,7 +12,7 @@ from sharedtask.intake.routing import Route
 from sharedtask.model.file_hooks import FileHooks, SentFile
 from sharedtask.model.records import ALL_ZERO, Outcome
 from sharedtask.model.track import Track
-from sharedtask.problems import Problem, Problems, UnreadableError
+from sharedtask.reading.problems import Problem, Problems, UnreadableError
 
 
 @dataclass

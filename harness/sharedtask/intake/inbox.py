@@ -10,10 +10,18 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from sharedtask.containers import DAMAGED, file_name, is_clutter, is_tar, is_zip, tar_members, why_not_opened
 from sharedtask.errors import SharedTaskError
 from sharedtask.intake.incoming import Incoming
-from sharedtask.problems import UnreadableError
+from sharedtask.reading.archives import (
+    DAMAGED,
+    file_name,
+    is_clutter,
+    is_tar,
+    is_zip,
+    tar_members,
+    why_not_opened,
+)
+from sharedtask.reading.problems import UnreadableError
 
 MOST_FILES = 10_000
 MOST_NESTING = 3

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import IO
 
-from sharedtask.containers import COMPRESSED, DAMAGED, decompressed
-from sharedtask.problems import UnreadableError
+from sharedtask.reading.archives import COMPRESSED, DAMAGED, decompressed
+from sharedtask.reading.problems import UnreadableError
 
 MOST_LINES = 20_000_000
 CHUNK_BYTES = 1 << 20

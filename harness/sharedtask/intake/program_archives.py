@@ -9,10 +9,10 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, cast
 
-from sharedtask.containers import DAMAGED, is_tar, is_zip, tar_members, why_not_opened
 from sharedtask.errors import quote
 from sharedtask.model.programs import LEFT_OUT, MOST_BYTES, MOST_DEPTH, MOST_FILES
-from sharedtask.problems import UnreadableError
+from sharedtask.reading.archives import DAMAGED, is_tar, is_zip, tar_members, why_not_opened
+from sharedtask.reading.problems import UnreadableError
 
 MANIFEST = "program.toml"
 CLUTTER = LEFT_OUT | {"__MACOSX"}

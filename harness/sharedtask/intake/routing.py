@@ -14,7 +14,7 @@ from sharedtask.model.campaign import Campaign, Scope
 from sharedtask.model.run_names import RunName, take
 from sharedtask.model.task import Task
 from sharedtask.model.track import Track
-from sharedtask.problems import Problem
+from sharedtask.reading.problems import Problem
 
 Reading = tuple[Task, RunName]
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from sharedtask.datasets.delimited import DelimitedFile
 from sharedtask.errors import quote
 from sharedtask.intake.admission import checked_name
 from sharedtask.model.run_names import RunName, take
-from sharedtask.problems import Problem
-from sharedtask.text import reading
+from sharedtask.reading.delimited import DelimitedFile
+from sharedtask.reading.problems import Problem
+from sharedtask.reading.text import reading
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from sharedtask.errors import quote, some
-from sharedtask.problems import UnreadableError
-from sharedtask.text import file_lines, reading, whole_number
+from sharedtask.reading.problems import UnreadableError
+from sharedtask.reading.text import file_lines, reading, whole_number
 
 HEADING = re.compile(r"(?i)(unit|topic|query|item|sentence|segment|user|fold)s?([ _-]?id)?|q?ids?")
 

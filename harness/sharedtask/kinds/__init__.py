@@ -4,7 +4,7 @@ from sharedtask.model.counts import Counts
 from sharedtask.model.kind import Answer, Kind, Manifest
 from sharedtask.model.records import Measure, Plot, UnitScores
 from sharedtask.model.source import File, Files, Source
-from sharedtask.problems import Problems
+from sharedtask.reading.problems import Problems
 
 __all__ = [
     "Answer",

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from sharedtask.errors import SharedTaskError, quote, some
-from sharedtask.text import whole_number
+from sharedtask.reading.text import whole_number
 
 
 def plain_label(written: str) -> str:

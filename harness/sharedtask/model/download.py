@@ -10,11 +10,11 @@ from urllib.parse import urlsplit
 
 import pooch
 
-from sharedtask.containers import DAMAGED, decompressed, is_tar, tar_members
 from sharedtask.errors import SharedTaskError
 from sharedtask.files import file_digest
 from sharedtask.model.spec import Download
-from sharedtask.problems import UnreadableError
+from sharedtask.reading.archives import DAMAGED, decompressed, is_tar, tar_members
+from sharedtask.reading.problems import UnreadableError
 
 log = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from sharedtask.model.records import Record
-from sharedtask.problems import Problems
+from sharedtask.reading.problems import Problems
 
 
 @dataclass(frozen=True)

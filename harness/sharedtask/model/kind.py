@@ -13,8 +13,8 @@ from sharedtask.model.records import Measure, Plot, UnitScores
 from sharedtask.model.run_names import RunName, Vocabulary, read_name
 from sharedtask.model.source import Files, Finder, Source
 from sharedtask.model.spec import Settings, TestName
-from sharedtask.problems import EMPTY, Level, Problems, UnreadableError
-from sharedtask.text import decode
+from sharedtask.reading.problems import EMPTY, Level, Problems, UnreadableError
+from sharedtask.reading.text import decode
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

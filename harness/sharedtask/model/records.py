@@ -10,7 +10,7 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, Field
 from sharedtask.errors import some
 from sharedtask.model.counts import Counts
 from sharedtask.model.spec import TableSettings, TestName
-from sharedtask.problems import Problem
+from sharedtask.reading.problems import Problem
 
 FORMAT = 2
 BASELINE_TEAM = "baseline"

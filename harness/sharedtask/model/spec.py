@@ -17,8 +17,8 @@ from pydantic import (
 )
 
 from sharedtask.errors import SharedTaskError, nearest, printable, quote, some
-from sharedtask.problems import UnreadableError
-from sharedtask.text import decode, reading
+from sharedtask.reading.problems import UnreadableError
+from sharedtask.reading.text import decode, reading
 
 MOST_TOML_BYTES = 1_000_000
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"

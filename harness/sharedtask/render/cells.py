@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from sharedtask.analysis.model import Comparison, Overall, Row, Table
-from sharedtask.measures.formulas import SUM
 from sharedtask.model.records import Measure
 from sharedtask.render.layout import Cell
+from sharedtask.stats.formulas import SUM
 
 MISSING = Cell("–")
 BETTER, WORSE = "↑", "↓"

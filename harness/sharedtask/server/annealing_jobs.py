@@ -11,14 +11,14 @@ from django.http import HttpRequest, UnreadablePostError
 from django.utils import timezone
 
 from sharedtask.errors import quote
-from sharedtask.server.allowance import Usage
 from sharedtask.server.api_schemas import AnnealingProblem, AnnealingQuery
 from sharedtask.server.live import schedule
 from sharedtask.server.locks import one_writer
 from sharedtask.server.models import WAITING, AnnealingJob, State, Team
-from sharedtask.server.receipts import checked_key
 from sharedtask.server.refusals import RefusalError
 from sharedtask.server.schedule import Wanted
+from sharedtask.server.submissions.allowance import Usage
+from sharedtask.server.submissions.receipts import checked_key
 
 MOST_WAITING = 100
 MOST_IN_AN_HOUR = 20_000

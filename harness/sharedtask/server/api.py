@@ -10,19 +10,20 @@ from ninja.errors import AuthenticationError, ValidationError
 from ninja.security import HttpBearer
 
 from sharedtask.errors import SharedTaskError
-from sharedtask.server import annealing_jobs, boards
+from sharedtask.server import annealing_jobs
 from sharedtask.server import api_schemas as schemas
-from sharedtask.server.disclosure import Discloser
+from sharedtask.server.accounts.access import NOT_APPROVED, NOT_YOURS
+from sharedtask.server.error_pages import refused
+from sharedtask.server.leaderboards import boards
 from sharedtask.server.live import schedule
 from sharedtask.server.middleware import as_refusal
 from sharedtask.server.models import Notice, Team
-from sharedtask.server.pages.access import NOT_APPROVED, NOT_YOURS
-from sharedtask.server.pages.errors import refused
-from sharedtask.server.receipts import Upload, receive
 from sharedtask.server.refusals import RefusalError
 from sharedtask.server.schedule import Wanted
-from sharedtask.server.standing import standing
-from sharedtask.server.teams import team_of_token
+from sharedtask.server.submissions.disclosure import Discloser
+from sharedtask.server.submissions.receipts import Upload, receive
+from sharedtask.server.teams.members import team_of_token
+from sharedtask.server.teams.standing import standing
 
 NO_TOKEN = "Send the header `Authorization: Bearer TOKEN`, with a token from your team's page."
 UPLOAD_REFUSALS = frozenset({400, 401, 403, 404, 411, 413, 422, 429, 503, 507})

@@ -12,9 +12,9 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase, UnreadableP
 from django.utils.deprecation import MiddlewareMixin
 
 from sharedtask.errors import SharedTaskError
+from sharedtask.server.accounts.access import approved_team_of
+from sharedtask.server.error_pages import refused
 from sharedtask.server.live import schedule
-from sharedtask.server.pages.access import approved_team_of
-from sharedtask.server.pages.errors import refused
 from sharedtask.server.refusals import DISK_FULL, RefusalError
 
 log = logging.getLogger(__name__)

@@ -60,7 +60,7 @@ AUTH_PASSWORD_VALIDATORS = [
 LOGIN_URL = "login"
 LOGIN_REDIRECT_URL = "team"
 LOGOUT_REDIRECT_URL = "home"
-CSRF_FAILURE_VIEW = "sharedtask.server.pages.errors.stale_form"
+CSRF_FAILURE_VIEW = "sharedtask.server.error_pages.stale_form"
 
 FILE_UPLOAD_HANDLERS = ["django.core.files.uploadhandler.TemporaryFileUploadHandler"]
 FILE_UPLOAD_TEMP_DIR = str(SETUP.folder / "incoming")

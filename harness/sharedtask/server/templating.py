@@ -15,9 +15,9 @@ from markupsafe import Markup
 
 from sharedtask.errors import count
 from sharedtask.render import templating as report
+from sharedtask.server.accounts.access import is_organiser, visitor_of
 from sharedtask.server.live import live, schedule
 from sharedtask.server.models import Notice
-from sharedtask.server.pages.access import is_organiser, visitor_of
 
 
 def _url(name: str, *arguments: object) -> str:

@@ -3,8 +3,12 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
+from sharedtask.server.accounts import pages as accounts
 from sharedtask.server.api import api
-from sharedtask.server.pages import accounts, organiser, public, submissions, team
+from sharedtask.server.leaderboards import pages as public
+from sharedtask.server.organiser import pages as organiser
+from sharedtask.server.submissions import pages as submissions
+from sharedtask.server.teams import pages as team
 
 urlpatterns = [
     path("healthz", public.health, name="health"),
@@ -47,6 +51,6 @@ urlpatterns = [
     path("organiser/release/<str:phase>", organiser.release, name="release"),
     path("organiser/log", organiser.log, name="acts"),
 ]
-handler400 = "sharedtask.server.pages.errors.bad_request"
-handler404 = "sharedtask.server.pages.errors.not_found"
-handler500 = "sharedtask.server.pages.errors.crashed"
+handler400 = "sharedtask.server.error_pages.bad_request"
+handler404 = "sharedtask.server.error_pages.not_found"
+handler500 = "sharedtask.server.error_pages.crashed"

@@ -18,12 +18,12 @@ from sharedtask.kinds.classification.items import (
     warn_if_sorted,
 )
 from sharedtask.kinds.labels import Labels, argument_of, plain_label
-from sharedtask.measures import formulas
 from sharedtask.model.counts import CLASSES, Counts
 from sharedtask.model.kind import Answer, Input, Kind, KindScores, Manifest
 from sharedtask.model.records import Measure
 from sharedtask.model.source import Files
-from sharedtask.problems import Problems
+from sharedtask.reading.problems import Problems
+from sharedtask.stats import formulas
 
 MOST_LABELS = 5000
 TRAIN = "train.jsonl"

@@ -9,8 +9,8 @@ from sharedtask.kinds.classification.cells import Cells, Row, as_text, read_cell
 from sharedtask.kinds.classification.items import check_not_flags
 from sharedtask.kinds.labels import Labels, plain_label
 from sharedtask.model.kind import Manifest
-from sharedtask.problems import Problems, UnreadableError
-from sharedtask.text import whole_number
+from sharedtask.reading.problems import Problems, UnreadableError
+from sharedtask.reading.text import whole_number
 
 LABEL_COLUMNS = ("label", "labels", "prediction")
 # Each item's labels, sorted, in the order of the gold.

@@ -9,10 +9,10 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
 
-from sharedtask.datasets.column_names import plain_name
 from sharedtask.errors import quote
-from sharedtask.problems import Problems, UnreadableError
-from sharedtask.text import LONGEST_LINE
+from sharedtask.reading.column_names import plain_name
+from sharedtask.reading.problems import Problems, UnreadableError
+from sharedtask.reading.text import LONGEST_LINE
 
 HEADER_WITHIN_LINES = 10
 LINES_PROBED = 200

@@ -13,13 +13,13 @@ from typing import Literal
 
 from pydantic import Field
 
-from sharedtask.datasets.column_names import plain_name
 from sharedtask.errors import SharedTaskError, quote, some
 from sharedtask.kinds.classification.cells import Cells, as_text, read_cells, written_labels
 from sharedtask.kinds.labels import plain_label
 from sharedtask.model.source import OptionalFile, Source
-from sharedtask.problems import Problems, UnreadableError
-from sharedtask.text import file_lines, file_text, reading
+from sharedtask.reading.column_names import plain_name
+from sharedtask.reading.problems import Problems, UnreadableError
+from sharedtask.reading.text import file_lines, file_text, reading
 
 log = logging.getLogger(__name__)
 

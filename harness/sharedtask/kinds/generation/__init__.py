@@ -17,11 +17,11 @@ from sharedtask.kinds.generation.segments import (
     practice_segments,
     split_segments,
 )
-from sharedtask.measures import formulas
 from sharedtask.model.kind import Answer, Input, Kind, KindScores, Manifest, own_measure
 from sharedtask.model.records import Measure
 from sharedtask.model.source import Files
-from sharedtask.problems import Problems
+from sharedtask.reading.problems import Problems
+from sharedtask.stats import formulas
 
 # sacrebleu's other tokenizers download a model.
 Tokenizer = Literal["13a", "intl", "zh", "char", "none", "ja-mecab", "ko-mecab"]

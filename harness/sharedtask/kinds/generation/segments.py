@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 
 from sharedtask.errors import SharedTaskError, count
 from sharedtask.model.source import Files, Finder, OptionalFile, Source
-from sharedtask.text import file_text, reading
+from sharedtask.reading.text import file_text, reading
 
 SOURCE, TRAIN_SOURCE, TRAIN_TARGET = "source.txt", "train-source.txt", "train-target.txt"
 

@@ -11,7 +11,7 @@ from sharedtask.kinds.relevance_prediction.source import Scenario
 from sharedtask.model.kind import Answer, Input, Kind, Manifest, own_measure
 from sharedtask.model.records import Measure, Plot, UnitScores
 from sharedtask.model.source import Files
-from sharedtask.problems import Problems
+from sharedtask.reading.problems import Problems
 
 if TYPE_CHECKING:
     from sharedtask.kinds.relevance_prediction.results import Results
@@ -71,7 +71,7 @@ class RelevancePrediction(Kind["Results", Predictions]):
     def score(self, data: "Results", case: str, answer: Predictions, measures: Sequence[str]) -> UnitScores:
         import numpy as np
 
-        from sharedtask.measures.nacc import nacc
+        from sharedtask.kinds.relevance_prediction.nacc import nacc
 
         truth, predicted = data.labels[data.halves(case)[1]], np.array([list(row) for row in answer]) == "1"
         values = [nacc(truth[:, position], predicted[:, position]) for position in range(self.k)]

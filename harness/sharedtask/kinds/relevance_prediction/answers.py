@@ -4,8 +4,8 @@ import re
 
 from sharedtask.errors import count, quote
 from sharedtask.model.kind import Answer
-from sharedtask.problems import Problems
-from sharedtask.text import numbered_lines, whole_number
+from sharedtask.reading.problems import Problems
+from sharedtask.reading.text import numbered_lines, whole_number
 
 Predictions = tuple[str, ...]
 _JOINED = re.compile(r"[01]+")

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from sharedtask.datasets.arrays import Array, write_npz
-from sharedtask.datasets.embedding import image_embedder
 from sharedtask.errors import SharedTaskError
+from sharedtask.kinds.embedding import image_embedder
+from sharedtask.reading.arrays import Array, write_npz
 
 IDX_FILES = [
     f"{part}-{array}-ubyte.gz" for part in ("train", "t10k") for array in ("images-idx3", "labels-idx1")

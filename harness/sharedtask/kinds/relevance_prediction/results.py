@@ -8,15 +8,15 @@ from pathlib import Path
 import numpy as np
 
 from sharedtask.cache import cached_folder, remembered_digest
-from sharedtask.datasets.arrays import Array
-from sharedtask.datasets.splits import shuffled
 from sharedtask.errors import SharedTaskError, count
 from sharedtask.files import digest
 from sharedtask.kinds.relevance_prediction.source import Scenario
 from sharedtask.kinds.relevance_prediction.vectors import read_vectors
+from sharedtask.kinds.splits import shuffled
 from sharedtask.model.code import code_hash
 from sharedtask.model.source import Files
-from sharedtask.text import reading, text_blocks
+from sharedtask.reading.arrays import Array
+from sharedtask.reading.text import reading, text_blocks
 
 log = logging.getLogger(__name__)
 FEWEST_QUERIES = 4
@@ -39,7 +39,7 @@ class Results:
 
 def _searched(scenario: Scenario, files: Files, k: int, depth: int) -> Results:
     def search(folder: Path) -> None:
-        from sharedtask.datasets.search import nearest
+        from sharedtask.kinds.search import nearest
 
         collection, queries = read_vectors(scenario, files)
         if len(collection.labels) < depth:
@@ -79,9 +79,9 @@ def _searched(scenario: Scenario, files: Files, k: int, depth: int) -> Results:
 
 
 def _from_run(scenario: Scenario, files: Files, k: int, depth: int) -> Results:
-    from sharedtask.datasets.qrels import read_qrels
-    from sharedtask.datasets.run_order import CONTRADICTION
-    from sharedtask.datasets.trec_runs import read_run
+    from sharedtask.retrieval.qrels import read_qrels
+    from sharedtask.retrieval.run_order import CONTRADICTION
+    from sharedtask.retrieval.trec_runs import read_run
 
     qrels = read_qrels(files["qrels"])[0]
     with reading(files["run"]) as problems:

@@ -99,7 +99,7 @@ class Scenario(Source):
 
     def query_rows(self, rows: int) -> list[int]:
         """Which of so many rows are queries, where the data does not say: `query_count`, or a fifth."""
-        from sharedtask.datasets.splits import shuffled
+        from sharedtask.kinds.splits import shuffled
 
         if (wanted := self.query_count or rows // 5) >= rows:
             raise SharedTaskError(f"query_count is {wanted:,}, and the dataset has only {rows:,} rows.")

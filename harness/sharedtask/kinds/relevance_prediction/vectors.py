@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from sharedtask.datasets.arrays import Array, check_directions, checked_names, checked_vectors, read_npz
 from sharedtask.errors import SharedTaskError, match
 from sharedtask.kinds.relevance_prediction.source import Scenario
 from sharedtask.model.source import Files
+from sharedtask.reading.arrays import Array, check_directions, checked_names, checked_vectors, read_npz
 
 ROWS_AT_ONCE = 10_000
 

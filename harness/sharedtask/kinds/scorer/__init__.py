@@ -16,7 +16,7 @@ from sharedtask.model.programs import LEFT_OUT
 from sharedtask.model.records import Measure
 from sharedtask.model.source import File, Files, Finder, OptionalFile, Source
 from sharedtask.model.spec import Bytes
-from sharedtask.problems import Problems
+from sharedtask.reading.problems import Problems
 
 if TYPE_CHECKING:
     from sharedtask.kinds.scorer.program import Scorer

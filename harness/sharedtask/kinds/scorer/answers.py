@@ -7,9 +7,9 @@ import stat
 import zipfile
 from pathlib import PurePosixPath
 
-from sharedtask.containers import DAMAGED, why_not_opened
 from sharedtask.errors import quote
-from sharedtask.problems import Problems, UnreadableError
+from sharedtask.reading.archives import DAMAGED, why_not_opened
+from sharedtask.reading.problems import Problems, UnreadableError
 
 MOST_BYTES = 500_000_000
 MOST_FILES = 10_000

@@ -11,8 +11,8 @@ from typing import Any
 from sharedtask.errors import ScorerError, quote, some
 from sharedtask.model.kind import Reported
 from sharedtask.model.records import UnitScores
-from sharedtask.problems import UnreadableError
-from sharedtask.text import decode, number, numbered_lines
+from sharedtask.reading.problems import UnreadableError
+from sharedtask.reading.text import decode, number, numbered_lines
 
 BY_UNIT = "scores_by_unit.json"
 MOST_BYTES = 200_000_000

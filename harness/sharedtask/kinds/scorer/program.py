@@ -14,12 +14,12 @@ from sharedtask.files import link_or_copy
 from sharedtask.model.programs import ProgramSettings
 from sharedtask.model.records import Outcome
 from sharedtask.model.spec import TomlFile
-from sharedtask.problems import UnreadableError
+from sharedtask.reading.problems import UnreadableError
+from sharedtask.reading.text import file_text, reading
 from sharedtask.sandbox import backends
 from sharedtask.sandbox.job import WRITABLE, Job, Limits
 from sharedtask.sandbox.staging import work_folder
 from sharedtask.sandbox.verdict import verdict
-from sharedtask.text import file_text, reading
 
 # Where Codabench puts the folders program, input and output.
 APP = "/app"

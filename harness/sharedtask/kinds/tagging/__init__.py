@@ -13,12 +13,12 @@ from sharedtask.kinds.tagging.alignment import check_tokens
 from sharedtask.kinds.tagging.conll import Sentence, as_text, read_sentences
 from sharedtask.kinds.tagging.corpus import TRAIN, Corpus, SentenceSource, load_corpus, practice_corpus
 from sharedtask.kinds.tagging.spans import OUTSIDE, Span, lenient_spans, strict_spans, type_of
-from sharedtask.measures import formulas
 from sharedtask.model.counts import CLASSES, Counts
 from sharedtask.model.kind import Answer, Input, Kind, KindScores, Manifest
 from sharedtask.model.records import Measure
 from sharedtask.model.source import Files
-from sharedtask.problems import Problems
+from sharedtask.reading.problems import Problems
+from sharedtask.stats import formulas
 
 Tags = list[list[str]]
 # Stands for all types that the data does not have.

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from sharedtask.errors import quote
 from sharedtask.kinds.tagging.conll import Sentence
-from sharedtask.problems import Problems, UnreadableError
+from sharedtask.reading.problems import Problems, UnreadableError
 
 # No token can hold a line end.
 BREAK, END = "\n", "\n\n"

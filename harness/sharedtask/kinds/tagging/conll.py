@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from sharedtask.errors import quote
 from sharedtask.kinds.tagging.spans import TAG
-from sharedtask.problems import Problems
+from sharedtask.reading.problems import Problems
 
 DOCUMENT_START = "-DOCSTART-"
 

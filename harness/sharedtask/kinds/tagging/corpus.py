@@ -12,7 +12,7 @@ from sharedtask.errors import SharedTaskError
 from sharedtask.kinds.tagging.conll import Sentence, read_sentences
 from sharedtask.kinds.tagging.spans import OUTSIDE, lenient_spans, strict_spans, type_of
 from sharedtask.model.source import Files, OptionalFile, Source
-from sharedtask.text import file_text, reading
+from sharedtask.reading.text import file_text, reading
 
 TRAIN = "train.conll"
 

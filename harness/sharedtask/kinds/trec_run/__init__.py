@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from pydantic import Field
 
 from sharedtask.errors import count, some
-from sharedtask.kinds.ranking_measures import LIBRARIES, ranking_measure, with_counts
 from sharedtask.kinds.trec_run.checks import Checks
 from sharedtask.kinds.trec_run.source import TrecSource
 from sharedtask.model.kind import Answer, Input, Kind, KindScores, Manifest
@@ -17,12 +16,13 @@ from sharedtask.model.poolable import Judgments, Poolable
 from sharedtask.model.records import Measure
 from sharedtask.model.source import Files
 from sharedtask.model.spec import AddedLater
-from sharedtask.problems import Level, Problems
-from sharedtask.text import stream_blocks
+from sharedtask.reading.problems import Level, Problems
+from sharedtask.reading.text import stream_blocks
+from sharedtask.retrieval.ranking_measures import LIBRARIES, ranking_measure, with_counts
 
 if TYPE_CHECKING:
-    from sharedtask.datasets.trec_runs import Rankings
     from sharedtask.kinds.trec_run.collection import Collection
+    from sharedtask.retrieval.trec_runs import Rankings
 
 # Small enough that the memory of one block serves for the next.
 BLOCK_BYTES = 2_000_000
@@ -77,7 +77,7 @@ class TrecRun(Kind["Collection", "Rankings"], Poolable):
         return self.parse_bytes(text.encode(), manifest, problems)
 
     def parse_bytes(self, content: bytes, manifest: Manifest, problems: Problems) -> Answer["Rankings"]:
-        from sharedtask.datasets.trec_runs import TopicList, read_run
+        from sharedtask.retrieval.trec_runs import TopicList, read_run
 
         topics = dict.fromkeys(manifest["topics"])
         listed = TopicList(topics, manifest["optional_topics"]) if "optional_topics" in manifest else None
@@ -135,7 +135,7 @@ class TrecRun(Kind["Collection", "Rankings"], Poolable):
 
     def document_texts(self, data: "Collection", wanted: Set[str]) -> dict[str, str]:
         if data.ir_datasets:
-            from sharedtask.datasets.collections import documents
+            from sharedtask.retrieval.collections import documents
 
             return documents(data.ir_datasets, wanted)
         return _texts(data.texts("documents"), wanted)

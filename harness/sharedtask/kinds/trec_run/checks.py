@@ -3,7 +3,7 @@
 from pydantic import ConfigDict, Field
 
 from sharedtask.model.spec import Settings
-from sharedtask.problems import Level
+from sharedtask.reading.problems import Level
 
 
 class Checks(Settings):

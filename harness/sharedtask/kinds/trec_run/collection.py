@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from sharedtask.containers import COMPRESSED
-from sharedtask.datasets.qrels import Judgments, as_text, read_qrels
 from sharedtask.errors import SharedTaskError, quote
 from sharedtask.kinds.trec_run.listing import listed_topics, why_ids_are_unusable
 from sharedtask.kinds.trec_run.source import TrecSource
-from sharedtask.measures.at_once import QrelsIndex
 from sharedtask.model.kind import Input, Manifest
 from sharedtask.model.source import Files
+from sharedtask.reading.archives import COMPRESSED
+from sharedtask.retrieval.measures.at_once import QrelsIndex
+from sharedtask.retrieval.qrels import Judgments, as_text, read_qrels
 
 TRAINING_QRELS = "training-qrels.txt"
 

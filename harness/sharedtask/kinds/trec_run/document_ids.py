@@ -9,13 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sharedtask.cache import cached_folder, remembered_digest
-from sharedtask.datasets.arrays import Array
-from sharedtask.datasets.trec_runs import Rankings
 from sharedtask.errors import SharedTaskError, count, quote, some
 from sharedtask.files import digest
 from sharedtask.kinds.trec_run import texts
 from sharedtask.model.code import code_hash
-from sharedtask.problems import Problems
+from sharedtask.reading.arrays import Array
+from sharedtask.reading.problems import Problems
+from sharedtask.retrieval.trec_runs import Rankings
 
 
 def _hashes(ids: Iterable[str]) -> Array:

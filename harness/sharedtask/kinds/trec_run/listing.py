@@ -4,11 +4,11 @@ import itertools
 from collections.abc import Collection
 from pathlib import Path
 
-from sharedtask.datasets.qrels import Judgments
 from sharedtask.errors import SharedTaskError, count, quote, some
 from sharedtask.kinds.trec_run.document_ids import DocumentIds
 from sharedtask.kinds.trec_run.texts import read_texts
 from sharedtask.model.source import Files
+from sharedtask.retrieval.qrels import Judgments
 
 JUDGED_IDS_TRIED = 100_000
 

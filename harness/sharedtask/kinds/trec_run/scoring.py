@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from sharedtask.datasets.trec_runs import Rankings
 from sharedtask.kinds.trec_run.collection import Collection
-from sharedtask.measures import at_once, names
-from sharedtask.measures.ranking import score_rankings
 from sharedtask.model.records import UnitScores
+from sharedtask.retrieval.measures import at_once, names
+from sharedtask.retrieval.measures.ranking import score_rankings
+from sharedtask.retrieval.trec_runs import Rankings
 
 # ir_measures needs dicts, which take far more memory than the arrays do.
 TOPICS_AT_ONCE = 200

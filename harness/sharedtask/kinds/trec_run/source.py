@@ -5,11 +5,11 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from sharedtask.datasets import collections
 from sharedtask.errors import SharedTaskError
 from sharedtask.files import safe_name, whole_file, write_whole
 from sharedtask.model.source import Finder, OptionalFile, Source
 from sharedtask.model.spec import AddedLater
+from sharedtask.retrieval import collections
 
 LaterFile = Annotated[OptionalFile, AddedLater]
 FETCHED_IDS = "document-ids.txt"

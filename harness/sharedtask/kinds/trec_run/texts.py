@@ -8,10 +8,17 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from sharedtask.datasets.column_names import plain_name
 from sharedtask.errors import quote
-from sharedtask.problems import UnreadableError
-from sharedtask.text import BLOCK_BYTES, LONGEST_LINE, file_lines, numbered_lines, reading, text_blocks
+from sharedtask.reading.column_names import plain_name
+from sharedtask.reading.problems import UnreadableError
+from sharedtask.reading.text import (
+    BLOCK_BYTES,
+    LONGEST_LINE,
+    file_lines,
+    numbered_lines,
+    reading,
+    text_blocks,
+)
 
 Lines = Iterable[tuple[int, str]]
 Texts = Iterator[tuple[str, str]]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, cast
 
-from sharedtask.containers import DAMAGED, decompressed
+from sharedtask.reading.archives import DAMAGED, decompressed
 from sharedtask.sandbox.runtimes import ImageError
 
 MOST_BYTES = 20 * 10**9

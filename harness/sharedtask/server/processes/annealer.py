@@ -12,17 +12,17 @@ from typing import TYPE_CHECKING, Any, cast
 from django.conf import settings
 from django.db import DatabaseError, connection
 
-from sharedtask.annealing.chips import task_chip
-from sharedtask.annealing.records import AnnealerType
 from sharedtask.errors import SharedTaskError, printable
 from sharedtask.files import write_whole
+from sharedtask.quantumclef.annealing.chips import task_chip
+from sharedtask.quantumclef.annealing.records import AnnealerType
 from sharedtask.server.live import schedule
 from sharedtask.server.locks import holding, one_writer
 from sharedtask.server.models import WAITING, AnnealingJob, State
 from sharedtask.server.schedule import PhaseTable, Wanted
 
 if TYPE_CHECKING:
-    from sharedtask.annealing.terms import Terms
+    from sharedtask.quantumclef.annealing.terms import Terms
 
 log = logging.getLogger(__name__)
 IDLE_SECONDS = 0.05
@@ -36,7 +36,7 @@ Columns = dict[str, Any]
 @lru_cache(maxsize=32)
 def _terms(table: PhaseTable, kind: AnnealerType) -> "Terms":
     """Kept, since asking a real solver is slow. After an edit of the settings, a table is a new object."""
-    from sharedtask.annealing.terms import terms_of
+    from sharedtask.quantumclef.annealing.terms import terms_of
 
     if kind != "Q" and "Q" in table.file.site.annealers:
         # The QPU's clique must be known first, or a run and its twin would split their problems differently.

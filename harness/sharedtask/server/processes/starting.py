@@ -82,7 +82,7 @@ def serve(setup: Setup, port: int, url: str | None, jobs: int, say: Callable[[st
             raise SharedTaskError("This campaign is already being served. Stop that server first.") from None
 
         from sharedtask.actions.pools import open_pool
-        from sharedtask.server.accounts import first_organiser_link
+        from sharedtask.server.accounts.links import first_organiser_link
         from sharedtask.server.live import schedule
         from sharedtask.server.processes.supervisor import Supervisor
 
@@ -108,7 +108,7 @@ def add_team(name: str) -> str:
     _migrate()
 
     from sharedtask.server.models import Act
-    from sharedtask.server.teams import make_team, make_token
+    from sharedtask.server.teams.members import make_team, make_token
 
     team = make_team(name, approved=True)
     Act.objects.create(who="the terminal", what=f"Made the team {team.name}.")

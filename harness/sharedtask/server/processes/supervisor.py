@@ -15,10 +15,10 @@ from django.db import DatabaseError, connection
 from django.utils import timezone
 
 from sharedtask.errors import SharedTaskError
-from sharedtask.server import queue
 from sharedtask.server.live import live, schedule
 from sharedtask.server.models import Lane, State, Submission
-from sharedtask.server.recovery import give_up, recover
+from sharedtask.server.submissions import queue
+from sharedtask.server.submissions.recovery import give_up, recover
 
 log = logging.getLogger(__name__)
 TICK_SECONDS = 0.2

@@ -9,12 +9,12 @@ from django.db import DatabaseError, connection
 
 from sharedtask.actions.pools import open_pool
 from sharedtask.execution.pool import Pool
-from sharedtask.server import jobs, queue
-from sharedtask.server.chores import Chores
 from sharedtask.server.live import live, schedule
 from sharedtask.server.locks import holding
 from sharedtask.server.models import Lane
-from sharedtask.server.recovery import take_back
+from sharedtask.server.processes.chores import Chores
+from sharedtask.server.submissions import jobs, queue
+from sharedtask.server.submissions.recovery import take_back
 
 log = logging.getLogger(__name__)
 IDLE_SECONDS = 0.1

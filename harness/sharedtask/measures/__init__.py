@@ -1,1 +1,0 @@
-"""Measures: those of a ranking, through ir_measures, and our own."""

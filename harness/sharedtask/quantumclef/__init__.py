@@ -1,0 +1,1 @@
+"""All that is particular to QuantumCLEF: its annealer and its four kinds."""

@@ -1,0 +1,1 @@
+"""Users' text, tables and archives, and the problems found in them."""

@@ -1,0 +1,1 @@
+"""Runs, qrels and their measures, and pooling and judging."""

@@ -1,0 +1,1 @@
+"""People: registering, logging in, and who is asking."""

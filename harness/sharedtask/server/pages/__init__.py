@@ -1,1 +1,0 @@
-"""The pages, by who may see them."""

@@ -1,0 +1,1 @@
+"""A submission, from its upload to its stored run."""

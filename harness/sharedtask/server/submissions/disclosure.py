@@ -1,0 +1,115 @@
+"""What a team learns of its own submission. The API and the pages both go through here."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from sharedtask.server.leaderboards.run_scores import run_scores
+from sharedtask.server.live import schedule
+from sharedtask.server.models import State, Submission
+from sharedtask.server.schedule import PhaseTable
+from sharedtask.server.submissions import queue
+
+WITHHELD = (
+    "The input is hidden, so all that the program wrote is withheld: its answer, its logs and "
+    "their problems. The organiser can release them."
+)
+UNSCORED = "It is stored, and unscored until the task has its truth."
+# Beside `logs`, which holds what a program printed.
+ORGANISERS_LOG = "server.log"
+
+
+def table_key(submission: Submission) -> str:
+    return "/".join(filter(None, (submission.phase, submission.task, submission.dataset, submission.variant)))
+
+
+def table_of(submission: Submission) -> PhaseTable | None:
+    return schedule().tables.get(table_key(submission))
+
+
+@dataclass(frozen=True)
+class Disclosed:
+    id: str
+    state: str
+    received: datetime
+    sha256: str
+    phase: str
+    task: str
+    dataset: str
+    variant: str | None
+    run_id: str
+    check: bool
+    place: int | None
+    run: str | None
+    message: str
+    problems: list[dict[str, Any]]
+    withheld: bool
+    unscored: bool
+    scores: dict[str, float | None] | None
+
+    @property
+    def waiting(self) -> bool:
+        return self.state in (State.QUEUED, State.RUNNING)
+
+
+class Discloser:
+    def __init__(self, to_organiser: bool = False) -> None:
+        self._to_organiser = to_organiser
+        self._places: dict[str, dict[int, int]] = {}
+
+    def withholds(self, submission: Submission) -> bool:
+        return submission.saw_hidden_input and not (submission.output_released or self._to_organiser)
+
+    def logs(self, submission: Submission) -> dict[str, Path]:
+        found = {}
+        if not self.withholds(submission):
+            found = {path.name: path for path in sorted(submission.folder.glob("logs/*"))}
+        if self._to_organiser and (submission.folder / ORGANISERS_LOG).is_file():
+            found[ORGANISERS_LOG] = submission.folder / ORGANISERS_LOG
+        return found
+
+    def _place(self, submission: Submission) -> int | None:
+        if submission.state != State.QUEUED:
+            return None
+        if submission.lane not in self._places:
+            self._places[submission.lane] = queue.places(submission.lane)
+        return self._places[submission.lane].get(submission.pk)
+
+    def _scores(self, submission: Submission) -> dict[str, float | None] | None:
+        table = table_of(submission) if submission.revision else None
+        if table and (self._to_organiser or table.shows_own_scores()):
+            return run_scores(table, str(submission.revision))
+        return None
+
+    def _message(self, submission: Submission, withheld: bool, unscored: bool) -> str:
+        sentences = [submission.message]
+        if unscored:
+            sentences.append(UNSCORED)
+        if withheld:
+            sentences.append(WITHHELD)
+        return " ".join(filter(None, sentences))
+
+    def __call__(self, submission: Submission) -> Disclosed:
+        withheld = self.withholds(submission) and not submission.waiting
+        table = table_of(submission) if submission.revision else None
+        unscored = bool(table and table.track.source.awaits_truth)
+        return Disclosed(
+            id=submission.receipt,
+            state=submission.state,
+            received=submission.received,
+            sha256=submission.sha256,
+            phase=submission.phase,
+            task=submission.task,
+            dataset=submission.dataset,
+            variant=submission.variant,
+            run_id=submission.run_id,
+            check=submission.is_check,
+            place=self._place(submission),
+            run=submission.run,
+            message=self._message(submission, withheld, unscored),
+            problems=[] if self.withholds(submission) else submission.problems,
+            withheld=withheld,
+            unscored=unscored,
+            scores=self._scores(submission),
+        )

@@ -1,0 +1,127 @@
+"""What a worker does with one submission."""
+
+import logging
+import shutil
+import tempfile
+import traceback
+from contextlib import suppress
+from datetime import timedelta
+from pathlib import Path
+
+from django.conf import settings
+from django.db import DatabaseError
+from django.utils import timezone
+
+from sharedtask.actions import submit as action
+from sharedtask.actions.submit import SubmitRequest, Submitted
+from sharedtask.errors import SharedTaskError
+from sharedtask.execution.plans import RunOptions
+from sharedtask.execution.pool import Pool
+from sharedtask.files import safe_name, write_synced
+from sharedtask.intake.program_archives import is_program, unpack_program
+from sharedtask.reading.problems import Problem, UnreadableError
+from sharedtask.server.live import schedule
+from sharedtask.server.models import Lane, State, Submission
+from sharedtask.server.schedule import PhaseTable
+from sharedtask.server.submissions import queue, recovery, runs
+from sharedtask.server.submissions.disclosure import ORGANISERS_LOG, table_of
+from sharedtask.server.submissions.queue import Ending
+
+log = logging.getLogger(__name__)
+OUR_FAULT = "It does not count against your limits. The organiser can see why, and can retry it."
+MOST_PROBLEMS = 1000
+
+
+def note_for_organiser(submission: Submission, text: str) -> None:
+    with suppress(OSError), (submission.folder / ORGANISERS_LOG).open("a", errors="backslashreplace") as file:
+        file.write(f"{timezone.now().isoformat()}\n{text.rstrip()}\n\n")
+
+
+def process(submission: Submission, pool: Pool) -> None:
+    """The submission ends, or moves to the programs' lane."""
+    try:
+        table = table_of(submission)
+        if table is None:
+            raise SharedTaskError("campaign.toml no longer has this submission's phase or table.")
+        found = _judge(submission, table, pool)
+        if found is None:
+            queue.change(submission, state=State.QUEUED, lane=Lane.PROGRAMS, worker="")
+        else:
+            queue.end(submission, _conclude(submission, table, found))
+    except DatabaseError:
+        raise
+    except Exception as error:
+        known = isinstance(error, SharedTaskError | OSError)
+        note_for_organiser(submission, str(error) if known else traceback.format_exc())
+        log.error("Submission %s ended in an error. Its page has the log.", submission.receipt)
+        recovery.give_up(submission, f"The server could not score it. {OUR_FAULT}")
+
+
+def _judge(submission: Submission, table: PhaseTable, pool: Pool) -> Submitted | None:
+    campaign, track, paths = settings.SETUP.campaign, table.track, submission.paths
+    # A worker that was killed may have stored it, and a restored store may be ahead of its database.
+    if stored := recovery.stored_run(submission):
+        return action.resume(pool, campaign, track, stored)
+    request = SubmitRequest(
+        track=track,
+        team=submission.team.name,
+        submission=submission.run_id,
+        phase=table.membership,
+        receipt=submission.receipt,
+        offers_annealer=bool(schedule().site.annealers),
+    )
+    only_answers = track.kind.takes_zips and "program" not in table.phase.accepts
+    if only_answers or not is_program(paths):
+        if submission.is_check:
+            return action.check_files(campaign, pool, request, paths)
+        if "file" not in table.phase.accepts:
+            return Submitted("invalid", "This phase takes only programs. Send a folder with program.toml.")
+        return action.submit_files(campaign, pool, request, paths)
+    if submission.is_check:
+        return Submitted("invalid", "The free check is for run files. Try a program with `sharedtask run`.")
+    if "program" not in table.phase.accepts:
+        return Submitted("invalid", "This phase takes no programs. Send the run file that yours writes.")
+    return _run_program(submission, table, request, pool) if submission.lane == Lane.PROGRAMS else None
+
+
+def _run_program(submission: Submission, table: PhaseTable, request: SubmitRequest, pool: Pool) -> Submitted:
+    track, setup = table.track, settings.SETUP
+    seconds = len(track.cases) * track.task.spec.budget.wall_seconds + schedule().site.limits.scoring_seconds
+    # Twice that, since a sandbox may have to wait for the CPUs of another.
+    queue.change(submission, due=timezone.now() + timedelta(seconds=2 * seconds))
+    for left_over in submission.folder.glob("unpacked-*"):
+        shutil.rmtree(left_over)
+    with tempfile.TemporaryDirectory(prefix="unpacked-", dir=submission.folder) as scratch:
+        folder = Path(scratch).resolve()
+        try:
+            unpack_program(submission.paths, folder)
+        except UnreadableError as error:
+            return Submitted(
+                "invalid", problems=[(submission.paths[0].name, Problem("error", None, str(error)))]
+            )
+        if table.hides_input:
+            queue.change(submission, saw_hidden_input=True)
+        options = RunOptions(install=setup.install)
+        return action.submit_program(setup.campaign, pool, request, folder, options)
+
+
+def _conclude(submission: Submission, table: PhaseTable, found: Submitted) -> Ending:
+    shutil.rmtree(submission.folder / "logs", ignore_errors=True)
+    for name, content in found.logs.items():
+        write_synced(submission.folder / "logs" / safe_name(name), content)
+    problems = [
+        {"file": _storable(file), "severity": p.severity, "line": p.line, "message": _storable(p.message)}
+        for file, p in found.problems[:MOST_PROBLEMS]
+    ]
+    if found.verdict == "scorer-failed":
+        note_for_organiser(submission, found.scorer_log)
+        return Ending(State.ERROR, f"The task's scorer failed on it. {OUR_FAULT}", problems)
+    if found.stored is None:
+        return Ending(State(found.verdict), _storable(found.message), problems)
+    message = runs.settle_revision(table, found.stored.run.name, submission.description)
+    return Ending(State.ACCEPTED, message, problems, found.stored)
+
+
+def _storable(text: str) -> str:
+    """PostgreSQL takes neither a NUL nor half of a surrogate pair."""
+    return text.replace("\0", "\\x00").encode(errors="backslashreplace").decode()

@@ -1,0 +1,99 @@
+"""Getting the input, sending a submission, and reading what became of it."""
+
+import secrets
+
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect, render
+from django.utils import timezone
+from django.views.decorators.http import require_safe
+
+from sharedtask.server.accounts.access import approved_team_of, is_organiser, submission_of
+from sharedtask.server.accounts.pages import form_page
+from sharedtask.server.live import schedule
+from sharedtask.server.refusals import RefusalError
+from sharedtask.server.schedule import Wanted
+from sharedtask.server.submissions import inputs, runs
+from sharedtask.server.submissions.allowance import Usage
+from sharedtask.server.submissions.disclosure import Discloser, table_of
+from sharedtask.server.submissions.receipts import Upload, receive
+
+
+@require_safe
+def public_input(request: HttpRequest, key: str) -> HttpResponseBase:
+    if not is_organiser(request):
+        approved_team_of(request)
+    table = schedule().table(key)
+    if not table.gives_input(timezone.now()):
+        raise RefusalError(403, "This input is not public here. The task's page says what is.")
+    path = inputs.packed(table)
+    if path is None:
+        response = render(request, "server/packing.html", status=202)
+        response["Refresh"] = "3"
+        return response
+    track = table.track
+    name = "-".join(filter(None, (track.task.id, track.dataset, track.variant)))
+    return FileResponse(path.open("rb"), as_attachment=True, filename=f"{name}.zip")
+
+
+@form_page
+def upload(request: HttpRequest, key: str) -> HttpResponse:
+    now, team, table = timezone.now(), approved_team_of(request), schedule().table(key)
+    refusal = None
+    if request.method == "POST":
+        track = table.track
+        sent = Upload(
+            wanted=Wanted(track.task.id, track.dataset, track.variant, table.phase.name),
+            run_id=request.POST.get("id", ""),
+            files=request.FILES.getlist("file"),
+            ended=now,
+            description=request.POST.get("description", ""),
+            is_check="check" in request.POST,
+            idempotency_key=request.POST.get("key"),
+        )
+        try:
+            return redirect("submission", receive(team, sent).receipt)
+        except RefusalError as error:
+            refusal = error
+    values = {
+        "table": table,
+        "allowance": Usage(team, now).allowance(table),
+        "refusal": refusal,
+        "sent": request.POST,
+        # So that a double click is one submission.
+        "key": secrets.token_hex(16),
+    }
+    response = render(request, "server/upload.html", values, status=refusal.status if refusal else 200)
+    # Or going back to the form would bring back its key, and with it the earlier receipt.
+    response["Cache-Control"] = "no-store"
+    return response
+
+
+@require_safe
+def detail(request: HttpRequest, receipt: str) -> HttpResponse:
+    submission = submission_of(request, receipt)
+    disclose, table = Discloser(to_organiser=is_organiser(request)), table_of(submission)
+    values = {
+        "submission": submission,
+        "shown": disclose(submission),
+        "logs": disclose.logs(submission),
+        "table": table,
+        "now": timezone.now(),
+        "withdrawn": bool(table and submission.run and runs.is_withdrawn(table, submission.run)),
+    }
+    return render(request, "server/submission.html", values)
+
+
+@require_safe
+def sent_file(request: HttpRequest, receipt: str, number: int) -> HttpResponseBase:
+    paths = submission_of(request, receipt).paths
+    if number >= len(paths) or not paths[number].is_file():
+        raise Http404
+    return FileResponse(paths[number].open("rb"), as_attachment=True, content_type="application/octet-stream")
+
+
+@require_safe
+def log(request: HttpRequest, receipt: str, name: str) -> HttpResponseBase:
+    logs = Discloser(to_organiser=is_organiser(request)).logs(submission_of(request, receipt))
+    if name not in logs:
+        raise Http404
+    return FileResponse(logs[name].open("rb"), content_type="text/plain; charset=utf-8")

@@ -1,0 +1,170 @@
+"""Takes an upload: decides whether it may come in, puts it on the disk for good, and records it."""
+
+import os
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import cast
+
+from django.core.files.uploadedfile import TemporaryUploadedFile, UploadedFile
+
+from sharedtask.errors import quote, some
+from sharedtask.files import file_digest, sha256
+from sharedtask.server.live import schedule
+from sharedtask.server.locks import one_writer
+from sharedtask.server.middleware import too_large
+from sharedtask.server.models import Lane, Submission, Team
+from sharedtask.server.refusals import RefusalError
+from sharedtask.server.schedule import PhaseTable, Wanted
+from sharedtask.server.submissions.allowance import Usage
+
+LONGEST_ID = 64
+LONGEST_DESCRIPTION = 1000
+LONGEST_KEY = 200
+LONGEST_FILE_NAME = 200
+
+
+@dataclass(frozen=True)
+class Upload:
+    wanted: Wanted
+    run_id: str
+    files: Sequence["UploadedFile[bytes]"]
+    ended: datetime
+    """When its last byte arrived, which is what a deadline is held against."""
+    description: str = ""
+    is_check: bool = False
+    idempotency_key: str | None = None
+
+
+def checked_description(text: str) -> str:
+    text = " ".join(text.split())
+    if len(text) > LONGEST_DESCRIPTION or "\0" in text:
+        raise RefusalError(422, f"A description is text of at most {LONGEST_DESCRIPTION:,} characters.")
+    return text
+
+
+def _checked_id(run_id: str) -> str:
+    run_id = run_id.strip()
+    if not 0 < len(run_id) <= LONGEST_ID or not run_id.isprintable() or "+" in run_id:
+        raise RefusalError(422, f"Give the run an id of 1 to {LONGEST_ID} printable characters, with no '+'.")
+    return run_id
+
+
+def _check_files(files: Sequence["UploadedFile[bytes]"]) -> None:
+    if not files:
+        raise RefusalError(422, "Send at least one file.")
+    limit = schedule().site.limits.upload
+    if sum(file.size or 0 for file in files) > limit:
+        raise too_large(limit)
+    names = set()
+    for file in files:
+        # Django has already dropped the name's folders and control characters.
+        name = str(file.name)
+        if len(name.encode()) > LONGEST_FILE_NAME:
+            raise RefusalError(422, f"The file name {quote(name)} is too long. Shorten it.")
+        if name.casefold() in names:
+            raise RefusalError(422, f"Two files are called {quote(name)}. Send each once.")
+        names.add(name.casefold())
+
+
+def _table_for(team: Team, upload: Upload) -> PhaseTable:
+    tables = schedule().matching(upload.wanted)
+    if len(tables) == 1:
+        return tables[0]
+    standings = list(map(Usage(team, upload.ended).allowance, tables))
+    open_now = [standing.table for standing in standings if not standing.closure]
+    if not open_now:
+        raise RefusalError(403, " ".join(dict.fromkeys(str(standing.closure) for standing in standings)))
+    for what, choices in (
+        ("dataset", [table.track.dataset for table in open_now]),
+        ("variant", [table.track.variant for table in open_now]),
+        ("phase", [table.phase.name for table in open_now]),
+    ):
+        if len(set(choices)) > 1:
+            raise RefusalError(422, f"Say which {what} this is for: {some(dict.fromkeys(choices), 30)}.")
+    return open_now[0]
+
+
+def _admit(team: Team, table: PhaseTable, upload: Upload) -> None:
+    usage = Usage(team, upload.ended)
+    standing = usage.allowance(table)
+    standing.require_open()
+    if upload.is_check and table.hides_input:
+        raise RefusalError(403, "This phase's input is hidden, so it has no free check. Submit the run.")
+    if not upload.is_check:
+        standing.require_attempt()
+    usage.caps(schedule().site.limits).require_room(upload.is_check)
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _keep(submission: Submission, files: Sequence["UploadedFile[bytes]"]) -> None:
+    """Put the files where a worker finds them, and note their hashes."""
+    folder = submission.folder / "files"
+    folder.mkdir(parents=True)
+    for file in sorted(files, key=lambda file: str(file.name)):
+        path = folder / str(file.name)
+        file.flush()
+        os.rename(cast("TemporaryUploadedFile", file).temporary_file_path(), path)
+        _sync(path)
+        submission.files.append({"name": file.name, "bytes": file.size, "sha256": file_digest(path)})
+    for parent in (folder, submission.folder, submission.folder.parent):
+        _sync(parent)
+    if len(files) == 1:
+        submission.sha256 = submission.files[0]["sha256"]
+    else:
+        listing = "".join(f"{file['sha256']}  {file['name']}\n" for file in submission.files)
+        submission.sha256 = sha256(listing.encode())
+
+
+def checked_key(key: str | None) -> str | None:
+    if key and (len(key) > LONGEST_KEY or not key.isprintable()):
+        raise RefusalError(422, f"An Idempotency-Key has at most {LONGEST_KEY} printable characters.")
+    return key or None
+
+
+def _earlier(team: Team, upload: Upload) -> Submission | None:
+    key = checked_key(upload.idempotency_key)
+    return team.submissions.filter(is_check=upload.is_check, idempotency_key=key).first() if key else None
+
+
+def receive(team: Team, upload: Upload) -> Submission:
+    """The receipt. Its files are on the disk before its row is written."""
+    if earlier := _earlier(team, upload):
+        return earlier
+    _check_files(upload.files)
+    table = _table_for(team, upload)
+    submission = Submission(
+        team=team,
+        received=upload.ended,
+        files=[],
+        idempotency_key=upload.idempotency_key or None,
+        is_check=upload.is_check,
+        run_id=_checked_id(upload.run_id),
+        description=checked_description(upload.description),
+        **table.columns,
+    )
+    if "file" not in table.phase.accepts and not upload.is_check:
+        submission.lane = Lane.PROGRAMS
+    try:
+        _keep(submission, upload.files)
+        with one_writer():
+            earlier = _earlier(team, upload)
+            if not earlier:
+                _admit(team, table, upload)
+                submission.save()
+    except (RefusalError, OSError):
+        # After a database error the row may exist after all, so the files wait for the next start.
+        shutil.rmtree(submission.folder, ignore_errors=True)
+        raise
+    if earlier:
+        shutil.rmtree(submission.folder)
+    return earlier or submission
