@@ -20,7 +20,6 @@ from sharedtask.actions.freeze import FreezeRequest, freeze
 from sharedtask.actions.judging_pool import PoolRequest, judging_pool
 from sharedtask.actions.judgments import JudgmentsRequest, judgments
 from sharedtask.actions.list_tasks import list_tasks
-from sharedtask.actions.pools import open_pool
 from sharedtask.actions.primary import PrimaryRequest, primary
 from sharedtask.actions.report import ReportRequest, report
 from sharedtask.actions.rerun import RerunRequest, rerun
@@ -31,18 +30,18 @@ from sharedtask.actions.tabulating import TableOptions, build_tables
 from sharedtask.actions.validate import FilesRequest, FilesResult, validate
 from sharedtask.actions.verify import VerifyRequest, verify
 from sharedtask.actions.withdraw import WithdrawRequest, withdraw
+from sharedtask.actions.workers import open_workers
 from sharedtask.analysis.combined import combine
 from sharedtask.analysis.model import Table
+from sharedtask.campaign import CampaignFolders, Scope
 from sharedtask.environment import open_campaign
 from sharedtask.errors import SharedTaskError
 from sharedtask.execution.plans import RunOptions
-from sharedtask.execution.pool import Pool
+from sharedtask.execution.workers import WorkerPool
 from sharedtask.intake.describing import Describing
 from sharedtask.intake.frames import as_incoming
 from sharedtask.intake.incoming import Incoming
 from sharedtask.intake.teams import TeamsInNames, read_teams
-from sharedtask.model import campaign as model
-from sharedtask.model.campaign import Scope
 from sharedtask.model.task import ALL
 from sharedtask.remedies import with_remedies, with_remedy
 from sharedtask.render.data import flat_rows, overall_rows, unit_rows
@@ -128,7 +127,7 @@ class Campaign:
         self._jobs, self._scheduler = jobs, scheduler
 
     @contextmanager
-    def _opened(self) -> Iterator[model.Campaign]:
+    def _opened(self) -> Iterator[CampaignFolders]:
         machine.settle(os.environ)
         # The tasks of a folder that the caller has moved to are found too, after the campaign's own.
         folders = (*self._campaign.spec_folders, Path("tasks").absolute())
@@ -139,9 +138,9 @@ class Campaign:
             raise
 
     @contextmanager
-    def _working(self) -> Iterator[tuple[model.Campaign, Pool]]:
-        with self._opened() as campaign, open_pool(self._jobs, self._scheduler) as pool:
-            yield campaign, pool
+    def _working(self) -> Iterator[tuple[CampaignFolders, WorkerPool]]:
+        with self._opened() as campaign, open_workers(self._jobs, self._scheduler) as workers:
+            yield campaign, workers
 
     def tasks(self) -> pd.DataFrame:
         """A row for each task and dataset, as `sharedtask list` gives."""
@@ -172,7 +171,7 @@ class Campaign:
         install: bool = False,
     ) -> pd.DataFrame:
         """Run the baselines, and return the table."""
-        with self._working() as (campaign, pool):
+        with self._working() as (campaign, workers):
             request = BaselineRequest(
                 scope=_scope(task, dataset, variant),
                 only=_listed(only),
@@ -181,7 +180,7 @@ class Campaign:
                     annealer=annealer, repeats=repeats, no_sandbox=no_sandbox, install=install
                 ),
             )
-            return _rows(build_tables(campaign, baseline(campaign, pool, request).results, TableOptions()))
+            return _rows(build_tables(campaign, baseline(campaign, workers, request).results, TableOptions()))
 
     def run(
         self,
@@ -202,7 +201,7 @@ class Campaign:
         phase: str | None = None,
     ) -> pd.DataFrame:
         """Run a program, and return its row of each table."""
-        with self._working() as (campaign, pool):
+        with self._working() as (campaign, workers):
             request = RunRequest(
                 scope=_scope(task, dataset, variant),
                 program=Path(program),
@@ -215,7 +214,7 @@ class Campaign:
                 phase=phase,
                 describing=Describing(describe, _tags(tags)),
             )
-            made = run(campaign, pool, request)
+            made = run(campaign, workers, request)
             rows = _rows(build_tables(campaign, made.results, TableOptions()))
         return rows[rows["run"] == made.entries[0].run.name].reset_index(drop=True)
 
@@ -234,7 +233,7 @@ class Campaign:
         phase: str | None = None,
     ) -> pd.DataFrame:
         """Run a stored program again, or without `run` all of a table's, and return a row for each."""
-        with self._working() as (campaign, pool):
+        with self._working() as (campaign, workers):
             request = RerunRequest(
                 scope=_scope(task, dataset, variant),
                 run=run,
@@ -245,7 +244,7 @@ class Campaign:
                 replace=replace,
                 phase=phase,
             )
-            rows = rerun(campaign, pool, request).rows
+            rows = rerun(campaign, workers, request).rows
         return pd.DataFrame(
             [(r.run, r.dataset, r.variant, r.result, with_remedy(r.message, r.remedy)) for r in rows],
             columns=["run", "dataset", "variant", "result", "message"],
@@ -269,7 +268,7 @@ class Campaign:
 
         `paths` may also be one retrieval run, as a DataFrame or a nested dict, which is then called `name`.
         """
-        with self._working() as (campaign, pool):
+        with self._working() as (campaign, workers):
             request = FilesRequest(
                 scope=_scope(task, dataset, variant),
                 paths=_runs(paths, name),
@@ -278,7 +277,7 @@ class Campaign:
                 strict=strict,
                 feedback=_path(feedback),
             )
-            return _files(validate(campaign, pool, request))
+            return _files(validate(campaign, workers, request))
 
     def add(
         self,
@@ -299,7 +298,7 @@ class Campaign:
         phase: str | None = None,
     ) -> pd.DataFrame:
         """Like `validate`, and the valid files are scored and stored."""
-        with self._working() as (campaign, pool):
+        with self._working() as (campaign, workers):
             request = AddRequest(
                 scope=_scope(task, dataset, variant),
                 paths=_runs(paths, name),
@@ -311,7 +310,7 @@ class Campaign:
                 phase=phase,
                 describing=Describing(describe, _tags(tags)),
             )
-            return _files(add(campaign, pool, request))
+            return _files(add(campaign, workers, request))
 
     def pool(
         self,
@@ -425,10 +424,10 @@ class Campaign:
             anonymous=anonymous,
             at=at,
         )
-        with self._working() as (campaign, pool):
+        with self._working() as (campaign, workers):
             tables = table(
                 campaign,
-                pool,
+                workers,
                 TableRequest(scope=_scope(task, dataset, variant), options=options, phase=phase),
             )
         return pd.DataFrame(overall_rows(combine(tables))) if overall else _rows(tables)
@@ -445,10 +444,10 @@ class Campaign:
     ) -> pd.DataFrame:
         """A row for each run, measure and unit."""
         options = TableOptions(measures=_listed(measures), at=at)
-        with self._working() as (campaign, pool):
+        with self._working() as (campaign, workers):
             tables = table(
                 campaign,
-                pool,
+                workers,
                 TableRequest(scope=_scope(task, dataset, variant), options=options, phase=phase),
             )
         return pd.DataFrame([fields for each in tables for fields in unit_rows(each)])
@@ -490,10 +489,10 @@ class Campaign:
             by_unit=by_unit,
             program_output=program_output,
         )
-        with self._working() as (campaign, pool):
+        with self._working() as (campaign, workers):
             return report(
                 campaign,
-                pool,
+                workers,
                 ReportRequest(
                     folder=Path(folder),
                     options=options,
@@ -523,12 +522,12 @@ class Campaign:
 
     def accept(self, task: PathLike, *, dataset: str | None = None, variant: Variant = None) -> pd.DataFrame:
         """A row for each run that was stale. One with a `refusal` does not fit the new input."""
-        with self._working() as (campaign, pool):
-            return pd.DataFrame(map(asdict, accept(campaign, pool, _scope(task, dataset, variant))))
+        with self._working() as (campaign, workers):
+            return pd.DataFrame(map(asdict, accept(campaign, workers, _scope(task, dataset, variant))))
 
     def freeze(self, name: str, *, last_scores: bool = False, phase: str | None = None) -> None:
-        with self._working() as (campaign, pool):
-            freeze(campaign, pool, FreezeRequest(name=name, last_scores=last_scores, phase=phase))
+        with self._working() as (campaign, workers):
+            freeze(campaign, workers, FreezeRequest(name=name, last_scores=last_scores, phase=phase))
 
     def verify(
         self,
@@ -540,5 +539,5 @@ class Campaign:
     ) -> pd.DataFrame:
         """A row for each scored run, whose `result` is same, different or not checked."""
         request = VerifyRequest(scope=_scope(task or ALL, dataset, variant), at=at)
-        with self._working() as (campaign, pool):
-            return pd.DataFrame(map(asdict, verify(campaign, pool, request)))
+        with self._working() as (campaign, workers):
+            return pd.DataFrame(map(asdict, verify(campaign, workers, request)))

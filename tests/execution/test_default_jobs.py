@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from sharedtask.execution import machine_pool
+from sharedtask.execution import machine_workers as machine_pool
 from sharedtask.kinds.trec_run import TrecRun
 from support import ECHO_KIND, spec, trec_spec, write
 

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sharedtask.campaign import Scope
 from sharedtask.environment import open_campaign
 from sharedtask.intake.incoming import Incoming
 from sharedtask.intake.routing import Router
 from sharedtask.intake.teams import TeamsInNames
-from sharedtask.model.campaign import Scope
 from sharedtask.quantumclef.kinds.selection import parse_selection
 from sharedtask.reading.problems import Problems
 from support import by_run, cli, messages, quick_spec, write

@@ -12,7 +12,7 @@ import pytest
 
 from sharedtask.files import PACKAGE
 from sharedtask.sandbox import backends
-from sharedtask.sandbox.job import Ending, Limits
+from sharedtask.sandbox.job import JobEnding, Limits
 from support import ROOT, lacking, write
 
 NOBODY = 65534
@@ -77,7 +77,7 @@ class Box:
         return self.spawn(self.python, self.driver, json.dumps(order), stdout=subprocess.PIPE)
 
     def run(self, code, **options):
-        return Ending(**json.loads(self.start(code, **options).communicate()[0]))
+        return JobEnding(**json.loads(self.start(code, **options).communicate()[0]))
 
 
 @pytest.fixture(

@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass
 
+from sharedtask.campaign import CampaignFolders, Scope
 from sharedtask.errors import MissingDataError
 from sharedtask.evaluation.finding import no_runs, tracks_with_runs
 from sharedtask.evaluation.results import current_results, read_entry
 from sharedtask.evaluation.workers import Workers
-from sharedtask.model.campaign import Campaign, Scope
 from sharedtask.model.records import Outcome
 from sharedtask.model.track import Track
-from sharedtask.store.layout import Store
 from sharedtask.store.tracks import TrackStore
 
 
@@ -24,14 +23,14 @@ class Accepted:
     """Why the answer does not fit the new input. The run is then still stale."""
 
 
-def accept(campaign: Campaign, workers: Workers, scope: Scope) -> list[Accepted]:
+def accept(campaign: CampaignFolders, workers: Workers, scope: Scope) -> list[Accepted]:
     tracks = tracks_with_runs(campaign, scope)
     if not tracks:
         raise no_runs(campaign.runs, scope)
     present = [track for track in tracks if not track.absence]
     if not present:
         raise MissingDataError(tracks[0].absence)
-    store = Store(campaign.runs)
+    store = campaign.store
     return [accepted for track in present for accepted in _accept(store.of(track), workers, track)]
 
 

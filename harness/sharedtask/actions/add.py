@@ -4,12 +4,12 @@ import logging
 from dataclasses import dataclass, field
 
 from sharedtask.actions.validate import FilesRequest, FilesResult, conclude
+from sharedtask.campaign import CampaignFolders
 from sharedtask.evaluation.workers import Workers
 from sharedtask.intake.adding import Adder
 from sharedtask.intake.describing import Describing
 from sharedtask.intake.inbox import Inbox
 from sharedtask.intake.teams import TeamsInNames
-from sharedtask.model.campaign import Campaign
 from sharedtask.model.phases import CampaignFile
 from sharedtask.model.records import Entry, TrackResults
 from sharedtask.store.layout import Store
@@ -25,8 +25,8 @@ class AddRequest(FilesRequest):
     describing: Describing = field(default_factory=Describing)
 
 
-def add(campaign: Campaign, workers: Workers, request: AddRequest) -> FilesResult:
-    store, phases = Store(campaign.runs), CampaignFile.at(campaign.root)
+def add(campaign: CampaignFolders, workers: Workers, request: AddRequest) -> FilesResult:
+    store, phases = campaign.store, CampaignFile.at(campaign.root)
     adder = Adder(
         store,
         request.checker(campaign, workers),

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from sharedtask.model.campaign import Campaign
+from sharedtask.campaign import CampaignFolders
 from sharedtask.quantumclef.annealing import protocol
 from sharedtask.quantumclef.annealing.broker import Broker
 from sharedtask.quantumclef.annealing.issued import IssuedProblems, new_problem_id
@@ -16,7 +16,6 @@ from sharedtask.quantumclef.annealing.quota import Account, quota_key, team_acco
 from sharedtask.quantumclef.annealing.records import Anneal, AnnealerType
 from sharedtask.quantumclef.annealing.request import RefusedError
 from sharedtask.quantumclef.annealing.terms import Terms
-from sharedtask.store.layout import Store
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,7 +52,7 @@ def _broker(request: AnnealingRequest) -> Iterator[Broker]:
         timer.cancel()
 
 
-def anneal(campaign: Campaign, request: AnnealingRequest, content: bytes) -> Annealed:
+def anneal(campaign: CampaignFolders, request: AnnealingRequest, content: bytes) -> Annealed:
     try:
         header, body = protocol.read_problem(content)
     except RefusedError as error:
@@ -65,7 +64,7 @@ def anneal(campaign: Campaign, request: AnnealingRequest, content: bytes) -> Ann
     (problem,) = broker.ledger
     if request.type in "SE":
         problem = problem.model_copy(update={"problem_id": new_problem_id(request.type)})
-    IssuedProblems(Store(campaign.runs)).save(request.task, request.team, problem)
+    IssuedProblems(campaign.store).save(request.task, request.team, problem)
     result = protocol.write_result(reply, problem.variables)
     result["info"]["problem_id"] = problem.problem_id
     return Annealed({**result, "warnings": broker.warnings}, problem=problem)

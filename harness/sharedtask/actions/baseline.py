@@ -5,15 +5,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from sharedtask.actions.run import RunsMade
+from sharedtask.campaign import CampaignFolders, Scope
 from sharedtask.errors import SharedTaskError, choose
 from sharedtask.evaluation.results import current_results, scorable
 from sharedtask.execution.executor import Executor
 from sharedtask.execution.plans import Plan, RunOptions, repeats_of
-from sharedtask.execution.pool import Pool
-from sharedtask.model.campaign import Campaign, Scope
+from sharedtask.execution.workers import WorkerPool
 from sharedtask.model.records import BASELINE_TEAM, Run
 from sharedtask.quantumclef.annealing.records import ledger_of
-from sharedtask.store.layout import Store
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,7 +23,7 @@ class BaselineRequest:
     options: RunOptions = field(default_factory=RunOptions)
 
 
-def baseline(campaign: Campaign, pool: Pool, request: BaselineRequest) -> RunsMade:
+def baseline(campaign: CampaignFolders, workers: WorkerPool, request: BaselineRequest) -> RunsMade:
     made = RunsMade()
     for track in campaign.present(request.scope, for_baselines=True):
         matching = track.task.spec.matching
@@ -32,7 +31,7 @@ def baseline(campaign: Campaign, pool: Pool, request: BaselineRequest) -> RunsMa
             raise track.task.file.error(
                 "matching sizes needs [matching] with `baseline` or `random`.", "matching"
             )
-        executor = Executor(Store(campaign.runs), pool, track, request.options)
+        executor = Executor(campaign.store, workers, track, request.options)
         runs = _run_baselines(executor, request.only)
         if request.match_sizes:
             runs += _run_at_each_size(executor)
@@ -67,7 +66,7 @@ def _run_at_each_size(executor: Executor) -> list[Run]:
     track, matching = executor.track, executor.track.task.spec.matching
     ranked = [
         entry.scores
-        for entry in current_results(executor.store, executor.pool, track).entries
+        for entry in current_results(executor.store, executor.workers, track).entries
         if entry.run.role == "ranked" and not entry.withdrawn and scorable(entry, track.input_hashes)
     ]
     sizes = sorted({round(scores.size) for scores in ranked if scores and scores.size})

@@ -4,7 +4,7 @@ import importlib.util
 import sys
 
 from sharedtask.cache import cache_folder
-from sharedtask.model.campaign import Campaign
+from sharedtask.campaign import CampaignFolders
 from sharedtask.sandbox import backends, cgroup
 from sharedtask.sandbox.images.unpacking import image_obstacle
 
@@ -78,7 +78,7 @@ def _libraries() -> list[str]:
     ]
 
 
-def diagnose(campaign: Campaign) -> list[str]:
+def diagnose(campaign: CampaignFolders) -> list[str]:
     best = backends.best()
     folders = {"Store": campaign.runs, "Data": campaign.data, "Cache": cache_folder()}
     return [

@@ -7,12 +7,11 @@ from pathlib import Path
 
 import tomli_w
 
+from sharedtask.campaign import CampaignFolders, Scope
 from sharedtask.errors import SharedTaskError
 from sharedtask.files import BUNDLED, DRAFT, write_synced
-from sharedtask.model.campaign import Campaign, Scope
 from sharedtask.model.registry import kind_file
 from sharedtask.model.track import Track, case_folder
-from sharedtask.store.layout import Store
 
 log = logging.getLogger(__name__)
 
@@ -90,7 +89,7 @@ def _write(tracks: Sequence[Track], folder: Path) -> None:
     (folder / UNFINISHED).unlink()
 
 
-def export(campaign: Campaign, scope: Scope, folder: Path) -> None:
+def export(campaign: CampaignFolders, scope: Scope, folder: Path) -> None:
     tracks = campaign.present(scope)
     first = tracks[0]
     if len({track.dataset for track in tracks}) > 1 or first.practice:
@@ -100,7 +99,7 @@ def export(campaign: Campaign, scope: Scope, folder: Path) -> None:
     _clear(folder)
     if first.kind.cases_share_truth:
         for track in tracks:
-            Store(campaign.runs).of(track).mark_exported()
+            campaign.store.of(track).mark_exported()
         log.warning(
             "One case's training labels are another's hidden labels, "
             "so this export reveals them. Tables mark "

@@ -2,14 +2,14 @@
 
 import logging
 
+from sharedtask.campaign import CampaignFolders, Scope
 from sharedtask.errors import SharedTaskError
-from sharedtask.model.campaign import Campaign, Scope
 from sharedtask.model.task import Task
 
 log = logging.getLogger(__name__)
 
 
-def fetch(campaign: Campaign, scope: Scope) -> list[str]:
+def fetch(campaign: CampaignFolders, scope: Scope) -> list[str]:
     """Fetch the dataset named, or all that can be, or else the first that can be. Returns their names."""
     task = campaign.task(scope.task)
     if scope.one_dataset:
@@ -32,7 +32,7 @@ def fetch(campaign: Campaign, scope: Scope) -> list[str]:
     return names
 
 
-def _fetch_dataset(campaign: Campaign, task: Task, name: str) -> None:
+def _fetch_dataset(campaign: CampaignFolders, task: Task, name: str) -> None:
     track = campaign.track(task, name, None)
     if not track.absence:
         return

@@ -3,17 +3,16 @@
 import logging
 from dataclasses import dataclass
 
+from sharedtask.campaign import CampaignFolders
 from sharedtask.evaluation.finding import no_runs
 from sharedtask.evaluation.freezing import confirmed_results, refuse_damaged, refuse_unscored, without_truth
 from sharedtask.evaluation.phases import tables_of_phase
 from sharedtask.evaluation.specs import described, stored_tracks
 from sharedtask.evaluation.workers import Workers
 from sharedtask.intake.admission import checked_name
-from sharedtask.model.campaign import Campaign
 from sharedtask.model.phases import CampaignFile
 from sharedtask.model.records import Freeze
 from sharedtask.store.files import now
-from sharedtask.store.layout import Store
 
 log = logging.getLogger(__name__)
 
@@ -27,8 +26,8 @@ class FreezeRequest:
     """Pin this phase alone. Where it has a public share, the other units count."""
 
 
-def freeze(campaign: Campaign, workers: Workers, request: FreezeRequest) -> Freeze:
-    name, store = checked_name("freeze name", request.name), Store(campaign.runs)
+def freeze(campaign: CampaignFolders, workers: Workers, request: FreezeRequest) -> Freeze:
+    name, store = checked_name("freeze name", request.name), campaign.store
     stores = store.tracks()
     if request.phase:
         phase = CampaignFile.at(campaign.root).phase(request.phase)

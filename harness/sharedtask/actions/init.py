@@ -6,9 +6,9 @@ import shutil
 from pathlib import Path
 
 from sharedtask.actions.schema import spec_schema
+from sharedtask.campaign import CampaignFolders
 from sharedtask.errors import SharedTaskError, choose
 from sharedtask.files import BUNDLED, PACKAGE
-from sharedtask.model.campaign import Campaign
 from sharedtask.model.programs import LEFT_OUT
 from sharedtask.model.registry import installed, kind_file
 from sharedtask.model.spec import TomlFile
@@ -52,7 +52,7 @@ def _beside_spec(task: Task) -> list[Path]:
     return [path for path in sorted(task.folder.iterdir()) if path.suffix != ".toml"]
 
 
-def start_campaign(campaign: Campaign, folder: Path, like: str | None, kind: str | None = None) -> str:
+def start_campaign(campaign: CampaignFolders, folder: Path, like: str | None, kind: str | None = None) -> str:
     """Returns the task's id. In an existing campaign, only the task is added."""
     task = campaign.task(like) if like else _example_of(kind or "trec-run")
     baselines = {
@@ -81,7 +81,7 @@ def start_campaign(campaign: Campaign, folder: Path, like: str | None, kind: str
     return task.id
 
 
-def start_program(campaign: Campaign, folder: Path, task_name: str, baseline: str | None) -> None:
+def start_program(campaign: CampaignFolders, folder: Path, task_name: str, baseline: str | None) -> None:
     """A copy of one of the task's baselines, by default the reference, or else a program to fill in."""
     task = campaign.task(task_name)
     named = {Path(written).name: written for name in task.sources for written in task.baselines(name)}

@@ -6,16 +6,15 @@ from dataclasses import dataclass, replace
 from statistics import median
 from typing import Any
 
+from sharedtask.campaign import CampaignFolders, Scope
 from sharedtask.errors import MissingDataError, SharedTaskError, count, some
 from sharedtask.evaluation.finding import no_runs, tracks_with_runs
 from sharedtask.evaluation.phases import scope_in_phase, tables_of_phase
 from sharedtask.evaluation.results import stored_results
 from sharedtask.evaluation.workers import Workers
-from sharedtask.model.campaign import Campaign, Scope
 from sharedtask.model.records import TrackResults
 from sharedtask.model.track import Track
 from sharedtask.retrieval.pooling import JudgingPool, chosen_runs, gather, poolable, select, usable_runs
-from sharedtask.store.layout import Store
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +33,7 @@ class PoolRequest:
     text: bool = True
 
 
-def runs_to_pool(campaign: Campaign, scope: Scope, phase: str | None) -> tuple[Track, TrackResults]:
+def runs_to_pool(campaign: CampaignFolders, scope: Scope, phase: str | None) -> tuple[Track, TrackResults]:
     """The one table that is meant. Judging the wrong dataset is costly, so none is guessed."""
     tracks = tracks_with_runs(campaign, scope_in_phase(campaign, scope, phase))
     if not tracks:
@@ -46,7 +45,7 @@ def runs_to_pool(campaign: Campaign, scope: Scope, phase: str | None) -> tuple[T
         raise SharedTaskError(f"There are runs on several datasets: {datasets}.", remedy="one-dataset")
     if track.absence:
         raise MissingDataError(track.absence)
-    results = stored_results(Store(campaign.runs).of(track), track.scoring)
+    results = stored_results(campaign.store.of(track), track.scoring)
     return track, tables_of_phase(campaign, [results], phase)[0] if phase else results
 
 
@@ -92,12 +91,12 @@ def _report(pool: JudgingPool) -> None:
     log.info("By depth: %s.", "; ".join(by_depth))
 
 
-def judging_pool(campaign: Campaign, workers: Workers, request: PoolRequest) -> JudgingPool:
+def judging_pool(campaign: CampaignFolders, workers: Workers, request: PoolRequest) -> JudgingPool:
     track, results = runs_to_pool(campaign, request.scope, request.phase)
     kind = poolable(track)
     judged = kind.judgments(track.data) if request.unjudged else {}
     depth = _depth(request, most_judged=max(map(len, judged.values()), default=0))
-    runs = chosen_runs(usable_runs(Store(campaign.runs).of(track), results), results, request.per_team)
+    runs = chosen_runs(usable_runs(campaign.store.of(track), results), results, request.per_team)
     ranks = select(gather(workers, track, runs, depth), judged, request.size, request.seed)
     if request.depth is None:
         depth = max((rank for each in ranks.values() for rank in each.values()), default=1)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sharedtask.model.campaign import Campaign
+from sharedtask.campaign import CampaignFolders
 from sharedtask.model.task import Task
 
 
@@ -15,7 +15,7 @@ class Listed:
     fetchable: bool
 
 
-def list_tasks(campaign: Campaign) -> list[Listed]:
+def list_tasks(campaign: CampaignFolders) -> list[Listed]:
     return [
         Listed(
             task=task.id,

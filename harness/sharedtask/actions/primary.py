@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 
 from sharedtask.actions.withdraw import tracks_holding
+from sharedtask.campaign import CampaignFolders, Scope
 from sharedtask.intake.describing import name_primary
-from sharedtask.model.campaign import Campaign, Scope
 from sharedtask.model.track import Track
-from sharedtask.store.layout import Store
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,8 +14,8 @@ class PrimaryRequest:
     run: str
 
 
-def primary(campaign: Campaign, request: PrimaryRequest) -> dict[Track, str]:
+def primary(campaign: CampaignFolders, request: PrimaryRequest) -> dict[Track, str]:
     """The tracks in which the run is now primary, and its team in each."""
-    store = Store(campaign.runs)
+    store = campaign.store
     tracks = tracks_holding(campaign, request.scope, request.run)
     return {track: name_primary(store.of(track), request.run) for track in tracks}

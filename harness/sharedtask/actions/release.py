@@ -2,22 +2,21 @@
 
 from collections.abc import Sequence
 
+from sharedtask.campaign import CampaignFolders
 from sharedtask.evaluation.freezing import confirmed_results, refuse_damaged, refuse_unscored
 from sharedtask.evaluation.phases import of_phase
 from sharedtask.evaluation.workers import Workers
-from sharedtask.model.campaign import Campaign
 from sharedtask.model.phases import CampaignFile
 from sharedtask.model.records import Freeze
 from sharedtask.model.track import Track
 from sharedtask.store.files import now
-from sharedtask.store.layout import Store
 
 
 def release(
-    campaign: Campaign, workers: Workers, file: CampaignFile, phase: str, tracks: Sequence[Track]
+    campaign: CampaignFolders, workers: Workers, file: CampaignFile, phase: str, tracks: Sequence[Track]
 ) -> None:
     """Doing it again changes nothing. In a campaign that lists no phases, every run of the tracks counts."""
-    store = Store(campaign.runs)
+    store = campaign.store
     if store.freezes.is_release(phase):
         return
     tables = [

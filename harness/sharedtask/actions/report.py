@@ -5,11 +5,11 @@ from pathlib import Path
 
 from sharedtask.actions.reusability import reusability_of
 from sharedtask.actions.tabulating import TableOptions, build_tables
+from sharedtask.campaign import CampaignFolders
 from sharedtask.errors import SharedTaskError
 from sharedtask.evaluation.finding import campaign_results
 from sharedtask.evaluation.phases import tables_of_phase
 from sharedtask.evaluation.workers import Workers
-from sharedtask.model.campaign import Campaign
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,7 +22,7 @@ class ReportRequest:
     pooled_per_team: str | None = None
 
 
-def report(campaign: Campaign, workers: Workers, request: ReportRequest) -> Path:
+def report(campaign: CampaignFolders, workers: Workers, request: ReportRequest) -> Path:
     """Returns the path of the site's first page."""
     from sharedtask.render.reuse import picture
     from sharedtask.render.site import write_site

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from sharedtask.campaign import CampaignFolders, Scope
 from sharedtask.errors import SharedTaskError, quote, some
 from sharedtask.evaluation.finding import tracks_with_runs
 from sharedtask.evaluation.results import current_results
 from sharedtask.execution.executor import Executor
 from sharedtask.execution.plans import Plan, RunOptions
-from sharedtask.execution.pool import Pool
 from sharedtask.execution.provenance import KEPT_PROGRAM, wheels_of
-from sharedtask.model.campaign import Campaign, Scope
+from sharedtask.execution.workers import WorkerPool
 from sharedtask.model.phases import CampaignFile, Membership
 from sharedtask.model.programs import Program
 from sharedtask.model.records import About, Outcome, Run, TrackResults
@@ -19,7 +19,6 @@ from sharedtask.model.track import Track
 from sharedtask.quantumclef.annealing.records import RunAnnealing
 from sharedtask.sandbox.staging import work_folder
 from sharedtask.store.files import DamagedError
-from sharedtask.store.layout import Store
 from sharedtask.store.runs import StoredRun
 
 Result = Literal["same", "different", "stored", "failed", "refused", "no-program"]
@@ -62,9 +61,9 @@ class Reruns:
         return all(row.result in ("same", "stored", "no-program") for row in self.rows)
 
 
-def _sources(campaign: Campaign, request: RerunRequest) -> list[Track]:
+def _sources(campaign: CampaignFolders, request: RerunRequest) -> list[Track]:
     """The tables to take the runs from: those of one dataset, in each variant that is asked for."""
-    store, scope = Store(campaign.runs), request.scope
+    store, scope = campaign.store, request.scope
     tracks = tracks_with_runs(campaign, Scope(scope.task, request.source, scope.variant))
     if request.run:
         tracks = [track for track in tracks if store.of(track).latest(request.run)]
@@ -119,8 +118,8 @@ def _compare(before: Run, again: Run) -> tuple[Result, str]:
 class _Rerunner:
     """Takes runs of one table to one track."""
 
-    campaign: Campaign
-    pool: Pool
+    campaign: CampaignFolders
+    workers: WorkerPool
     request: RerunRequest
     source: Track
     target: Track
@@ -130,7 +129,7 @@ class _Rerunner:
         return self.target.dataset != self.source.dataset
 
     def chosen(self) -> list[StoredRun]:
-        table = Store(self.campaign.runs).of(self.source)
+        table = self.campaign.store.of(self.source)
         if self.request.run:
             return list(filter(None, [table.latest(self.request.run)]))
         # The other roles are made at the sizes of one table's runs, and mean nothing in another.
@@ -141,7 +140,7 @@ class _Rerunner:
         options = RunOptions(
             annealer=annealer, no_sandbox=self.request.no_sandbox, install=self.request.install
         )
-        return Executor(Store(self.campaign.runs), self.pool, self.target, options)
+        return Executor(self.campaign.store, self.workers, self.target, options)
 
     def row(self, name: str, result: Result, message: str, remedy: str | None = None) -> Rerun:
         return Rerun(name, self.target.dataset, self.target.variant, result, message, remedy)
@@ -167,7 +166,7 @@ class _Rerunner:
         with work_folder() as scratch:
             (folder := scratch / "kept-program").mkdir()
             try:
-                Store(self.campaign.runs).programs.restore(run.hashes[KEPT_PROGRAM], folder)
+                self.campaign.store.programs.restore(run.hashes[KEPT_PROGRAM], folder)
             except DamagedError as error:
                 raise SharedTaskError(
                     f"{refusal} Its program is not whole in the store's folder .private: {error}."
@@ -204,7 +203,7 @@ class _Rerunner:
                 remedy="replace",
             )
         (made,) = executor.execute([plan], self.request.replace)
-        about = Store(self.campaign.runs).of(self.source).descriptions.of(original.name)
+        about = self.campaign.store.of(self.source).descriptions.of(original.name)
         with executor.store.locked():
             if about != About() and executor.store.descriptions.of(made.name) == About():
                 executor.store.descriptions.save(made.name, about)
@@ -213,15 +212,15 @@ class _Rerunner:
         return self.row(made.name, "stored", f"The program is that of {plan.rerun_of}.")
 
 
-def rerun(campaign: Campaign, pool: Pool, request: RerunRequest) -> Reruns:
+def rerun(campaign: CampaignFolders, workers: WorkerPool, request: RerunRequest) -> Reruns:
     done = Reruns()
     for source in _sources(campaign, request):
         dataset = request.scope.dataset or source.dataset
         (target,) = campaign.present(Scope(request.scope.task, source.task.dataset(dataset), source.variant))
-        rerunner = _Rerunner(campaign, pool, request, source, target)
+        rerunner = _Rerunner(campaign, workers, request, source, target)
         each = rerunner.one if request.run else rerunner.one_of_many
         rows = [each(stored) for stored in rerunner.chosen()]
         done.rows += rows
         if any(row.result in ("stored", "failed") for row in rows):
-            done.results.append(current_results(Store(campaign.runs).of(target), pool, target))
+            done.results.append(current_results(campaign.store.of(target), workers, target))
     return done

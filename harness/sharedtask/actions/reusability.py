@@ -6,14 +6,13 @@ from pathlib import Path
 
 from sharedtask.actions.judging_pool import runs_to_pool
 from sharedtask.analysis.reuse import Reusability
+from sharedtask.campaign import CampaignFolders, Scope
 from sharedtask.errors import SharedTaskError, choose, match
 from sharedtask.evaluation.specs import stored_tracks
 from sharedtask.evaluation.workers import Workers
-from sharedtask.model.campaign import Campaign, Scope
 from sharedtask.model.poolable import Poolable
 from sharedtask.model.records import TrackResults
 from sharedtask.retrieval.reusability import leave_teams_out
-from sharedtask.store.layout import Store
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,14 +25,14 @@ class ReusabilityRequest:
     plot: Path | None = None
 
 
-def reusability(campaign: Campaign, workers: Workers, request: ReusabilityRequest) -> Reusability:
+def reusability(campaign: CampaignFolders, workers: Workers, request: ReusabilityRequest) -> Reusability:
     if request.plot:
         choose("format of a plot called", request.plot.suffix, (".svg", ".pdf"))
     track, results = runs_to_pool(campaign, request.scope, request.phase)
     wanted = request.measure or track.measures[0]
     measure = match(wanted, track.measures) or track.kind.measure(wanted).name
     found = leave_teams_out(
-        Store(campaign.runs).of(track),
+        campaign.store.of(track),
         workers,
         track.with_measures([measure]),
         results,
@@ -50,10 +49,14 @@ def reusability(campaign: Campaign, workers: Workers, request: ReusabilityReques
 
 
 def reusability_of(
-    campaign: Campaign, workers: Workers, tables: Sequence[TrackResults], depth: int, per_team: str | None
+    campaign: CampaignFolders,
+    workers: Workers,
+    tables: Sequence[TrackResults],
+    depth: int,
+    per_team: str | None,
 ) -> list[Reusability]:
     """For each of a report's tables that has rankings and judgments, by its official measure."""
-    store, found = Store(campaign.runs), []
+    store, found = campaign.store, []
     for results in tables:
         scoring = results.scoring
         stores = [store.at(scoring.task, scoring.dataset, scoring.variant)]

@@ -3,16 +3,15 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from sharedtask.campaign import CampaignFolders, Scope
 from sharedtask.evaluation.results import current_results
 from sharedtask.execution.executor import Executor
 from sharedtask.execution.plans import Plan, RunOptions, repeats_of
-from sharedtask.execution.pool import Pool
+from sharedtask.execution.workers import WorkerPool
 from sharedtask.intake.admission import checked_id, checked_name
 from sharedtask.intake.describing import Describing
-from sharedtask.model.campaign import Campaign, Scope
 from sharedtask.model.phases import CampaignFile
 from sharedtask.model.records import Entry, Outcome, Run, TrackResults
-from sharedtask.store.layout import Store
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,16 +40,16 @@ class RunsMade:
         return all(entry.outcome == Outcome.OK for entry in self.entries)
 
     def take(self, executor: Executor, runs: list[Run]) -> None:
-        results = current_results(executor.store, executor.pool, executor.track)
+        results = current_results(executor.store, executor.workers, executor.track)
         self.results.append(results)
         self.entries += filter(None, (results.named(run.name) for run in runs))
 
 
-def run(campaign: Campaign, pool: Pool, request: RunRequest) -> RunsMade:
+def run(campaign: CampaignFolders, workers: WorkerPool, request: RunRequest) -> RunsMade:
     made, options = RunsMade(), request.options
     phases = CampaignFile.at(campaign.root)
     for track in campaign.present(request.scope):
-        executor = Executor(Store(campaign.runs), pool, track, options)
+        executor = Executor(campaign.store, workers, track, options)
         program = executor.load(request.program)
         plan = Plan(
             program=program,

@@ -9,19 +9,19 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
+from sharedtask.campaign import CampaignFolders
 from sharedtask.errors import SharedTaskError, quote, some
 from sharedtask.evaluation.results import read_entry, record_scores, record_track, score_entry
 from sharedtask.evaluation.scoring import Scored, score_answers
 from sharedtask.execution.executor import Executor
 from sharedtask.execution.plans import Plan, RunOptions
-from sharedtask.execution.pool import Pool
+from sharedtask.execution.workers import WorkerPool
 from sharedtask.intake.admission import check_cap, is_baseline_name, name_for
 from sharedtask.intake.checking import Checked, Checker
 from sharedtask.intake.inbox import Inbox
 from sharedtask.intake.incoming import Incoming
 from sharedtask.intake.routing import Route, other_task_named
 from sharedtask.intake.storing import RunWriter
-from sharedtask.model.campaign import Campaign
 from sharedtask.model.phases import Membership
 from sharedtask.model.records import ALL_ZERO, Outcome, Run
 from sharedtask.model.track import Track
@@ -29,7 +29,6 @@ from sharedtask.quantumclef.annealing.declared import ProblemIdCheck
 from sharedtask.quantumclef.annealing.issued import IssuedProblems
 from sharedtask.reading.problems import Problem
 from sharedtask.sandbox.runtimes import ImageError
-from sharedtask.store.layout import Store
 from sharedtask.store.runs import StoredRun, answer_path, log_path
 
 Located = tuple[str, Problem]
@@ -60,7 +59,7 @@ class Submitted:
     """For the organiser alone, since it may hold the truth."""
 
 
-def _route(campaign: Campaign, request: SubmitRequest, incoming: Incoming) -> Route:
+def _route(campaign: CampaignFolders, request: SubmitRequest, incoming: Incoming) -> Route:
     """A file's name gives only its case and its method."""
     track = request.track
     name = track.kind.read_name(incoming.run_name, track.task.vocabulary)
@@ -111,10 +110,10 @@ def _not_one_run(track: Track, routes: Sequence[Route]) -> str | None:
 
 
 def _examine(
-    campaign: Campaign, pool: Pool, request: SubmitRequest, paths: Sequence[Path], score: bool
+    campaign: CampaignFolders, workers: WorkerPool, request: SubmitRequest, paths: Sequence[Path], score: bool
 ) -> tuple[Submitted, list[Checked]]:
-    ids = ProblemIdCheck({}, IssuedProblems(Store(campaign.runs)), annealer_offered=request.offers_annealer)
-    checker = Checker(pool, hooks=[ids])
+    ids = ProblemIdCheck({}, IssuedProblems(campaign.store), annealer_offered=request.offers_annealer)
+    checker = Checker(workers, hooks=[ids])
     with Inbox() as inbox:
         try:
             found = inbox.gather(paths, is_answer=lambda name: request.track.kind.takes_zips)
@@ -140,37 +139,41 @@ def _examine(
     return Submitted("accepted", problems=problems), files
 
 
-def check_files(campaign: Campaign, pool: Pool, request: SubmitRequest, paths: Sequence[Path]) -> Submitted:
+def check_files(
+    campaign: CampaignFolders, workers: WorkerPool, request: SubmitRequest, paths: Sequence[Path]
+) -> Submitted:
     """Nothing is scored or stored."""
-    return _examine(campaign, pool, request, paths, score=False)[0]
+    return _examine(campaign, workers, request, paths, score=False)[0]
 
 
-def _score(pool: Pool, track: Track, answers: Mapping[str, bytes]) -> Scored | None:
-    return None if track.source.awaits_truth else pool.call(score_answers, track, answers)
+def _score(workers: WorkerPool, track: Track, answers: Mapping[str, bytes]) -> Scored | None:
+    return None if track.source.awaits_truth else workers.call(score_answers, track, answers)
 
 
-def submit_files(campaign: Campaign, pool: Pool, request: SubmitRequest, paths: Sequence[Path]) -> Submitted:
+def submit_files(
+    campaign: CampaignFolders, workers: WorkerPool, request: SubmitRequest, paths: Sequence[Path]
+) -> Submitted:
     track = request.track
     # Data that does not load is found first, so that it is never taken for a fault of the file.
     _ = track.scoring
     found, files = _examine(
-        campaign, pool, request, paths, score=len(track.cases) == 1 and not track.source.awaits_truth
+        campaign, workers, request, paths, score=len(track.cases) == 1 and not track.source.awaits_truth
     )
     if found.verdict != "accepted":
         return found
     answers = {file.route.case: file.content for file in files}
-    scored = files[0].scored or _score(pool, track, answers)
-    writer = RunWriter(track, Store(campaign.runs).of(track), replace=True, phase=request.phase)
+    scored = files[0].scored or _score(workers, track, answers)
+    writer = RunWriter(track, campaign.store.of(track), replace=True, phase=request.phase)
     contents = {answer_path(case): content for case, content in answers.items()}
     return _keep(campaign, request, found, run=writer.whole_run(files), files=contents, scored=scored)
 
 
 def submit_program(
-    campaign: Campaign, pool: Pool, request: SubmitRequest, folder: Path, options: RunOptions
+    campaign: CampaignFolders, workers: WorkerPool, request: SubmitRequest, folder: Path, options: RunOptions
 ) -> Submitted:
     track = request.track
     _ = track.scoring
-    executor = Executor(Store(campaign.runs), pool, track, options)
+    executor = Executor(campaign.store, workers, track, options)
     try:
         program = executor.load(folder)
     except SharedTaskError as error:
@@ -198,8 +201,8 @@ def submit_program(
     found = _program_verdict(run, files)
     if found.verdict != "accepted":
         return found
-    scored = _score(pool, track, {case: files[answer_path(case)] for case in track.cases})
-    Store(campaign.runs).programs.keep(program)
+    scored = _score(workers, track, {case: files[answer_path(case)] for case in track.cases})
+    campaign.store.programs.keep(program)
     return _keep(campaign, request, found, run=run, files=files, scored=scored)
 
 
@@ -220,7 +223,7 @@ def _program_verdict(run: Run, files: Mapping[str, bytes]) -> Submitted:
 
 
 def _keep(
-    campaign: Campaign,
+    campaign: CampaignFolders,
     request: SubmitRequest,
     found: Submitted,
     *,
@@ -231,7 +234,7 @@ def _keep(
     if scored and (scored.scores.failed or scored.scores.refusal):
         return replace(found, verdict="scorer-failed", scorer_log=scored.log or str(scored.scores.refusal))
     track = request.track
-    store = Store(campaign.runs).of(track)
+    store = campaign.store.of(track)
     if is_baseline_name(track, run.name):
         return replace(found, verdict="invalid", message="A baseline has this name. Give the run another id.")
     with store.locked():
@@ -250,11 +253,11 @@ def _keep(
     return replace(found, stored=stored)
 
 
-def resume(pool: Pool, campaign: Campaign, track: Track, stored: StoredRun) -> Submitted:
+def resume(workers: WorkerPool, campaign: CampaignFolders, track: Track, stored: StoredRun) -> Submitted:
     """Finish what a worker left when it was killed after it had stored the run."""
-    entry = read_entry(Store(campaign.runs).of(track), stored, track.scoring)
+    entry = read_entry(campaign.store.of(track), stored, track.scoring)
     if entry.scores is None and not track.source.awaits_truth:
-        score_entry(pool, track, stored, entry)
+        score_entry(workers, track, stored, entry)
     if stored.run.origin == "program":
         logs = {
             path.relative_to(stored.folder).as_posix(): path for path in stored.folder.glob("cases/*/*.log")

@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 
 from sharedtask.actions.tabulating import TableOptions, build_tables
 from sharedtask.analysis.model import Table
+from sharedtask.campaign import CampaignFolders, Scope
 from sharedtask.errors import SharedTaskError
 from sharedtask.evaluation.finding import frozen_results, task_results
 from sharedtask.evaluation.phases import scope_in_phase, tables_of_phase
 from sharedtask.evaluation.workers import Workers
-from sharedtask.model.campaign import Campaign, Scope
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,7 +18,7 @@ class TableRequest:
     phase: str | None = None
 
 
-def table(campaign: Campaign, workers: Workers, request: TableRequest) -> list[Table]:
+def table(campaign: CampaignFolders, workers: Workers, request: TableRequest) -> list[Table]:
     options = request.options
     if options.overall and not request.scope.every_dataset:
         raise SharedTaskError("An overall ranking is over all of a task's datasets.", remedy="every-dataset")

@@ -10,15 +10,14 @@ from sharedtask.analysis.analyse import analyse
 from sharedtask.analysis.anonymous import Pseudonyms, anonymised
 from sharedtask.analysis.model import AnalysisHooks, Overall, PerTeam, Table, View
 from sharedtask.analysis.selection import with_units
+from sharedtask.campaign import CampaignFolders
 from sharedtask.errors import SharedTaskError, choose
 from sharedtask.evaluation.specs import origin_of
 from sharedtask.intake.describing import tag_value
 from sharedtask.intake.teams import read_teams
-from sharedtask.model.campaign import Campaign
 from sharedtask.model.records import Freeze, Scoring, TrackResults
 from sharedtask.model.spec import Correction, TestName
 from sharedtask.quantumclef.annealing.table_hooks import AnnealingHooks
-from sharedtask.store.layout import Store
 
 SPELLINGS = {
     "randomization": "randomisation",
@@ -79,16 +78,16 @@ def _official_runs(freeze: Freeze | None, results: TrackResults) -> set[str]:
     return official
 
 
-def _pseudonyms(campaign: Campaign, results: Sequence[TrackResults]) -> Pseudonyms:
-    history = [stored.run for track in Store(campaign.runs).tracks() for stored in track.history()]
+def _pseudonyms(campaign: CampaignFolders, results: Sequence[TrackResults]) -> Pseudonyms:
+    history = [stored.run for track in campaign.store.tracks() for stored in track.history()]
     return Pseudonyms([*history, *(entry.run for each in results for entry in each.entries)])
 
 
-def _kinds_hooks(campaign: Campaign | None, scoring: Scoring) -> Sequence[AnalysisHooks]:
+def _kinds_hooks(campaign: CampaignFolders | None, scoring: Scoring) -> Sequence[AnalysisHooks]:
     """There are none where the spec is gone or broken, since stored results must open without it."""
     if campaign is None:
         return ()
-    store = Store(campaign.runs).at(scoring.task, scoring.dataset, scoring.variant)
+    store = campaign.store.at(scoring.task, scoring.dataset, scoring.variant)
     try:
         track = origin_of(campaign, store, scoring).track
     except SharedTaskError:
@@ -140,7 +139,7 @@ def _tables(
     public: bool,
     freeze: Freeze | None = None,
     pseudonyms: Pseudonyms | None = None,
-    campaign: Campaign | None = None,
+    campaign: CampaignFolders | None = None,
 ) -> list[Table]:
     common = _common_view(options, freeze, public)
     results = [each if each.units is None else with_units(each, each.units) for each in results]
@@ -169,13 +168,13 @@ def _tables(
 
 
 def build_tables(
-    campaign: Campaign, results: Sequence[TrackResults], options: TableOptions, public: bool = False
+    campaign: CampaignFolders, results: Sequence[TrackResults], options: TableOptions, public: bool = False
 ) -> list[Table]:
     """A `public` table has no text of a program's, and no scores that give the truth away, unless asked for.
 
     Tables with none of the tags, units or team that the options name are left out.
     """
-    freezes = Store(campaign.runs).freezes
+    freezes = campaign.store.freezes
     freeze = freezes.named(options.at) if options.at else freezes.latest()
     pseudonyms = _pseudonyms(campaign, results) if options.anonymous else None
     return _tables(results, options, public, freeze=freeze, pseudonyms=pseudonyms, campaign=campaign)

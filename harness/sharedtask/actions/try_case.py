@@ -10,13 +10,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from sharedtask.campaign import CampaignFolders, Scope
 from sharedtask.errors import SharedTaskError, choose
 from sharedtask.evaluation.scoring import score_answers
 from sharedtask.execution.answers import AnswerFinder, Found, stamps, written_since
 from sharedtask.execution.attached import case_variables, run_attached
 from sharedtask.execution.cases import packages_for
 from sharedtask.execution.plans import RunOptions
-from sharedtask.model.campaign import Campaign, Scope
 from sharedtask.model.kind import Manifest
 from sharedtask.model.programs import ProgramSettings
 from sharedtask.model.records import Scores
@@ -140,7 +140,7 @@ def _annealer(track: Track, request: TryRequest, scratch: Path) -> Iterator[Hand
         log.info("Problems sent to the local annealer %s: %d, in %.3f s.", kind, len(broker.ledger), seconds)
 
 
-def try_case(campaign: Campaign, request: TryRequest) -> list[Tried]:
+def try_case(campaign: CampaignFolders, request: TryRequest) -> list[Tried]:
     """A result for each answer, since a notebook often writes one for each annealer."""
     track = campaign.present(request.scope)[0]
     case = choose("case", request.case, track.cases) if request.case else track.cases[0]

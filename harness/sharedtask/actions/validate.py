@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from sharedtask.campaign import CampaignFolders, Scope
 from sharedtask.errors import SharedTaskError, some
 from sharedtask.evaluation.workers import Workers
 from sharedtask.intake.checking import Checked, Checker
@@ -12,11 +13,9 @@ from sharedtask.intake.inbox import Inbox
 from sharedtask.intake.incoming import Incoming
 from sharedtask.intake.routing import Route, Router
 from sharedtask.intake.teams import Sender, TeamsInNames
-from sharedtask.model.campaign import Campaign, Scope
 from sharedtask.model.records import Outcome
 from sharedtask.quantumclef.annealing.declared import ProblemIdCheck, read_problems
 from sharedtask.quantumclef.annealing.issued import IssuedProblems
-from sharedtask.store.layout import Store
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,11 +28,11 @@ class FilesRequest:
     strict: bool = False
     feedback: Path | None = None
 
-    def checker(self, campaign: Campaign, workers: Workers) -> Checker:
-        ids = ProblemIdCheck(read_problems(self.problems), IssuedProblems(Store(campaign.runs)))
+    def checker(self, campaign: CampaignFolders, workers: Workers) -> Checker:
+        ids = ProblemIdCheck(read_problems(self.problems), IssuedProblems(campaign.store))
         return Checker(workers, self.strict, hooks=[ids])
 
-    def routes(self, campaign: Campaign, inbox: Inbox) -> list[Route]:
+    def routes(self, campaign: CampaignFolders, inbox: Inbox) -> list[Route]:
         router = Router(campaign, self.scope, self.owner)
         return [router.route(incoming) for incoming in inbox.gather(self.paths, router.takes_zip)]
 
@@ -65,7 +64,7 @@ def conclude(request: FilesRequest, files: Sequence[Checked]) -> FilesResult:
     return result
 
 
-def validate(campaign: Campaign, workers: Workers, request: FilesRequest) -> FilesResult:
+def validate(campaign: CampaignFolders, workers: Workers, request: FilesRequest) -> FilesResult:
     checker = request.checker(campaign, workers)
     with Inbox() as inbox:
         checked = workers.map(checker.validate, request.routes(campaign, inbox), ordered=True)

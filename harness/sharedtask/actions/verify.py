@@ -4,17 +4,16 @@ import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from sharedtask.campaign import CampaignFolders, Scope
 from sharedtask.errors import SharedTaskError
 from sharedtask.evaluation.finding import is_within
 from sharedtask.evaluation.results import stored_results
 from sharedtask.evaluation.specs import Origin, described, origin_of, say_left_out
 from sharedtask.evaluation.verifying import DIFFERENT, UNCHECKED, Finding, obstacle_to_scoring, verify_results
 from sharedtask.evaluation.workers import Workers
-from sharedtask.model.campaign import Campaign, Scope
 from sharedtask.model.records import Run, Scoring, place_of
 from sharedtask.model.track import Track
 from sharedtask.store.files import DamagedError
-from sharedtask.store.layout import Store
 from sharedtask.store.tracks import TrackStore
 
 log = logging.getLogger(__name__)
@@ -26,7 +25,7 @@ class VerifyRequest:
     at: str | None = None
 
 
-def verify(campaign: Campaign, workers: Workers, request: VerifyRequest) -> list[Finding]:
+def verify(campaign: CampaignFolders, workers: Workers, request: VerifyRequest) -> list[Finding]:
     scope, named = request.scope, []
     if not scope.every_task:
         task = campaign.task(scope.task)
@@ -40,14 +39,14 @@ def verify(campaign: Campaign, workers: Workers, request: VerifyRequest) -> list
 
 @dataclass(frozen=True)
 class _Verifier:
-    campaign: Campaign
+    campaign: CampaignFolders
     workers: Workers
     scope: Scope
     named: list[Track]
     """The tracks of the spec that the request names, which come before any that the store remembers."""
 
     def frozen(self, name: str) -> Iterator[Finding]:
-        store = Store(self.campaign.runs)
+        store = self.campaign.store
         for results in store.freezes.named(name).tables:
             scoring = results.scoring
             if is_within(scoring.place, self.scope):
@@ -56,7 +55,7 @@ class _Verifier:
                 yield from verify_results(track_store, self.workers, results, track)
 
     def live(self) -> Iterator[Finding]:
-        store = Store(self.campaign.runs)
+        store = self.campaign.store
         for track_store in store.tracks():
             known = described(track_store)
             if is_within(place_of(known.task, known.dataset, known.variant), self.scope):

@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 
+from sharedtask.campaign import CampaignFolders, Scope
 from sharedtask.errors import SharedTaskError, quote, some
 from sharedtask.evaluation.finding import tracks_with_runs
 from sharedtask.intake.admission import set_withdrawn
-from sharedtask.model.campaign import Campaign, Scope
 from sharedtask.model.track import Track
-from sharedtask.store.layout import Store
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,9 +16,9 @@ class WithdrawRequest:
     undo: bool = False
 
 
-def tracks_holding(campaign: Campaign, scope: Scope, run: str) -> list[Track]:
+def tracks_holding(campaign: CampaignFolders, scope: Scope, run: str) -> list[Track]:
     """The one track that has a run of this name, or with the dataset `all`, each that has."""
-    store = Store(campaign.runs)
+    store = campaign.store
     holding = [track for track in tracks_with_runs(campaign, scope) if store.of(track).latest(run)]
     if not holding:
         raise SharedTaskError(f"There is no run {quote(run)} of that task in {campaign.runs}.")
@@ -28,8 +27,8 @@ def tracks_holding(campaign: Campaign, scope: Scope, run: str) -> list[Track]:
     return holding
 
 
-def withdraw(campaign: Campaign, request: WithdrawRequest) -> list[Track]:
+def withdraw(campaign: CampaignFolders, request: WithdrawRequest) -> list[Track]:
     holding = tracks_holding(campaign, request.scope, request.run)
     for track in holding:
-        set_withdrawn(track, Store(campaign.runs).of(track), request.run, withdrawn=not request.undo)
+        set_withdrawn(track, campaign.store.of(track), request.run, withdrawn=not request.undo)
     return holding

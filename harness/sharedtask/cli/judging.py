@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from sharedtask.cli import options as o
-from sharedtask.cli.opening import campaign_at, pool_of, scope_of
+from sharedtask.cli.opening import campaign_at, scope_of, workers_of
 from sharedtask.cli.printing import for_terminal
 from sharedtask.errors import choose
 
@@ -54,7 +54,7 @@ def pool(
         phase=phase,
         text=not (no_text or sizes),
     )
-    with pool_of(jobs) as workers:
+    with workers_of(jobs) as workers:
         found = judging_pool(campaign_at(runs, data), workers, request)
     if sizes and not form:
         print(for_terminal(sizes_document({each: found.sizes(each) for each in found.depths})), end="")
@@ -112,6 +112,6 @@ def reusability(
     request = ReusabilityRequest(
         scope=scope_of(task, dataset), depth=depth, measure=measure, per_team=per_team, phase=phase, plot=plot
     )
-    with pool_of(jobs) as workers:
+    with workers_of(jobs) as workers:
         found = reusability(campaign_at(runs, data), workers, request)
     print(for_terminal(document(found)) if form == "terminal" else render(found, form), end="")

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from sharedtask.cli import options as o
-from sharedtask.cli.opening import campaign_at, pool_of, scope_of
+from sharedtask.cli.opening import campaign_at, scope_of, workers_of
 from sharedtask.cli.printing import print_lines
 from sharedtask.errors import count, some
 
@@ -57,8 +57,8 @@ def accept(
     from sharedtask.actions.accept import accept
 
     campaign = campaign_at(runs, data)
-    with pool_of(jobs, scheduler) as pool:
-        found = accept(campaign, pool, scope_of(task, dataset, variant))
+    with workers_of(jobs, scheduler) as workers:
+        found = accept(campaign, workers, scope_of(task, dataset, variant))
     refused = [each for each in found if each.refusal]
     changed = sorted({name for each in found for name in each.changed_inputs})
     lines = [f"{each.run} on {each.dataset} is still stale: {each.refusal}" for each in refused]
@@ -85,8 +85,8 @@ def freeze(
     from sharedtask.actions.freeze import FreezeRequest, freeze
 
     campaign = campaign_at(runs, data)
-    with pool_of(jobs, scheduler) as pool:
-        frozen = freeze(campaign, pool, FreezeRequest(name=name, last_scores=last_scores, phase=phase))
+    with workers_of(jobs, scheduler) as workers:
+        frozen = freeze(campaign, workers, FreezeRequest(name=name, last_scores=last_scores, phase=phase))
     pinned = sum(not entry.withdrawn for table in frozen.tables for entry in table.entries)
     print_lines([f"Froze {count(pinned, 'run')} in {count(len(frozen.tables), 'table')} as {frozen.name}."])
 
@@ -106,9 +106,9 @@ def verify(
     from sharedtask.evaluation.verifying import DIFFERENT, SAME, UNCHECKED, Finding
 
     campaign = campaign_at(runs, data)
-    with pool_of(jobs, scheduler) as pool:
+    with workers_of(jobs, scheduler) as workers:
         findings = verify(
-            campaign, pool, VerifyRequest(scope=scope_of(task or "all", dataset, variant), at=at)
+            campaign, workers, VerifyRequest(scope=scope_of(task or "all", dataset, variant), at=at)
         )
     # Runs with the same finding share a line.
     groups: dict[Finding, list[str]] = {}

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from sharedtask.cli import options as o
-from sharedtask.cli.opening import campaign_at, pool_of, scope_of
+from sharedtask.cli.opening import campaign_at, scope_of, workers_of
 from sharedtask.cli.printing import print_lines, print_rows, print_tables
 from sharedtask.errors import SharedTaskError
 from sharedtask.remedies import with_remedy
@@ -49,8 +49,8 @@ def baseline(
         match_sizes=match_sizes,
         options=RunOptions(annealer=annealer, repeats=repeats, no_sandbox=no_sandbox, install=install),
     )
-    with pool_of(jobs, scheduler) as pool:
-        made = baseline(campaign, pool, request)
+    with workers_of(jobs, scheduler) as workers:
+        made = baseline(campaign, workers, request)
     tables = build_tables(campaign, made.results, TableOptions())
     details = match_sizes or _compares(annealer, repeats)
     print_tables(tables, combined=request.scope.every_dataset, details=details)
@@ -99,8 +99,8 @@ def run(
         phase=phase,
         describing=Describing(describe, split_tags(tags or ())),
     )
-    with pool_of(jobs, scheduler) as pool:
-        made = run(campaign, pool, request)
+    with workers_of(jobs, scheduler) as workers:
+        made = run(campaign, workers, request)
     tables = build_tables(campaign, made.results, TableOptions())
     if as_json:
         print_rows([entry.run for entry in made.entries], tables)
@@ -149,8 +149,8 @@ def rerun(
         replace=replace,
         phase=phase,
     )
-    with pool_of(jobs, scheduler) as pool:
-        done = rerun(campaign, pool, request)
+    with workers_of(jobs, scheduler) as workers:
+        done = rerun(campaign, workers, request)
     for row in done.rows:
         table = f"{row.dataset}, variant {row.variant}" if row.variant else row.dataset
         print_lines([f"{row.run} on {table}: {row.result}. {with_remedy(row.message, row.remedy)}"])

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from sharedtask.cli import options as o
-from sharedtask.cli.opening import campaign_at, pool_of, scope_of
+from sharedtask.cli.opening import campaign_at, scope_of, workers_of
 from sharedtask.cli.printing import print_lines, print_tables
 from sharedtask.errors import choose
 
@@ -64,8 +64,8 @@ def table(
         at=at,
     )
     request = TableRequest(scope=scope_of(task, dataset, variant), options=options, phase=phase)
-    with pool_of(jobs, scheduler) as pool:
-        tables = table(campaign, pool, request)
+    with workers_of(jobs, scheduler) as workers:
+        tables = table(campaign, workers, request)
     print_tables(tables, form, combined=request.scope.every_dataset, details=details)
 
 
@@ -125,10 +125,10 @@ def report(
         by_unit=by_unit,
         program_output=program_output,
     )
-    with pool_of(jobs, scheduler) as pool:
+    with workers_of(jobs, scheduler) as workers:
         index = report(
             campaign,
-            pool,
+            workers,
             ReportRequest(
                 folder=folder,
                 options=options,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from typer import Exit
 
 from sharedtask.cli import options as o
-from sharedtask.cli.opening import campaign_at, pool_of, scope_of
+from sharedtask.cli.opening import campaign_at, scope_of, workers_of
 from sharedtask.cli.printing import print_lines
 from sharedtask.errors import count
 from sharedtask.remedies import with_remedies
@@ -43,8 +43,8 @@ def validate(
         strict=strict,
         feedback=feedback,
     )
-    with pool_of(jobs) as pool:
-        _finish(validate(campaign, pool, request), as_json)
+    with workers_of(jobs) as workers:
+        _finish(validate(campaign, workers, request), as_json)
 
 
 def add(
@@ -84,8 +84,8 @@ def add(
         phase=phase,
         describing=Describing(describe, split_tags(tags or ())),
     )
-    with pool_of(jobs, scheduler) as pool:
-        _finish(add(campaign, pool, request), as_json)
+    with workers_of(jobs, scheduler) as workers:
+        _finish(add(campaign, workers, request), as_json)
 
 
 def _finish(result: "FilesResult", as_json: bool) -> None:

@@ -5,15 +5,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import TypeVar
 
+from sharedtask.campaign import CampaignFolders, Scope
 from sharedtask.errors import SharedTaskError, quote
 from sharedtask.evaluation.results import current_results, last_results
 from sharedtask.evaluation.specs import described, stored_tracks
 from sharedtask.evaluation.workers import Workers
-from sharedtask.model.campaign import Campaign, Scope
 from sharedtask.model.records import Place, Scoring, TrackResults
 from sharedtask.model.task import ALL
 from sharedtask.model.track import Track
-from sharedtask.store.layout import Store
 from sharedtask.store.tracks import TrackStore
 
 log = logging.getLogger(__name__)
@@ -42,8 +41,8 @@ def is_within(place: Place, scope: Scope) -> bool:
     )
 
 
-def tracks_with_runs(campaign: Campaign, scope: Scope) -> list[Track]:
-    store, task = Store(campaign.runs), campaign.task(scope.task)
+def tracks_with_runs(campaign: CampaignFolders, scope: Scope) -> list[Track]:
+    store, task = campaign.store, campaign.task(scope.task)
     tracks = campaign.tracks(task, scope.one_dataset, scope.variant)
     return [track for track in tracks if store.of(track).has_runs()]
 
@@ -64,22 +63,22 @@ def _shown(found: Sequence[Placed], scope: Scope) -> list[Placed]:
 
 
 def task_results(
-    campaign: Campaign, workers: Workers, scope: Scope, measures: Sequence[str] = ()
+    campaign: CampaignFolders, workers: Workers, scope: Scope, measures: Sequence[str] = ()
 ) -> list[TrackResults]:
-    store, tracks = Store(campaign.runs), tracks_with_runs(campaign, scope)
+    store, tracks = campaign.store, tracks_with_runs(campaign, scope)
     if not tracks:
         raise no_runs(campaign.runs, scope)
     return [current_results(store.of(track), workers, track, measures) for track in _shown(tracks, scope)]
 
 
-def frozen_results(campaign: Campaign, at: str, scope: Scope) -> list[TrackResults]:
+def frozen_results(campaign: CampaignFolders, at: str, scope: Scope) -> list[TrackResults]:
     """Today's spec only gives the order, since it may have changed or gone."""
     order = []
     with suppress(SharedTaskError):
         today = campaign.task(scope.task)
         scope = Scope(today.id, scope.dataset, scope.variant)
         order = [track.place for track in campaign.tracks(today)]
-    frozen = Store(campaign.runs).freezes.named(at).tables
+    frozen = campaign.store.freezes.named(at).tables
     by_place = {each.scoring.place: each for each in frozen if is_within(each.scoring.place, scope)}
     if not by_place:
         raise no_runs(f"the freeze {quote(at)}", scope)
@@ -87,13 +86,15 @@ def frozen_results(campaign: Campaign, at: str, scope: Scope) -> list[TrackResul
     return [by_place[scoring.place] for scoring in _shown(found, scope)]
 
 
-def campaign_results(campaign: Campaign, workers: Workers, at: str | None = None) -> list[TrackResults]:
+def campaign_results(
+    campaign: CampaignFolders, workers: Workers, at: str | None = None
+) -> list[TrackResults]:
     """Every table of the store, or of a freeze."""
     if at:
-        return Store(campaign.runs).freezes.named(at).tables
+        return campaign.store.freezes.named(at).tables
     found = [
         current_results(store, workers, track) if track else last_results(store, spec_not_at_hand(store))
-        for store, track in stored_tracks(campaign, Store(campaign.runs).tracks())
+        for store, track in stored_tracks(campaign, campaign.store.tracks())
     ]
     if not found:
         raise no_runs(campaign.runs)

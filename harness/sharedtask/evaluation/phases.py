@@ -6,9 +6,9 @@ import json
 import secrets
 from collections.abc import Sequence
 
+from sharedtask.campaign import CampaignFolders, Scope
 from sharedtask.errors import SharedTaskError, quote
 from sharedtask.files import digest
-from sharedtask.model.campaign import Campaign, Scope
 from sharedtask.model.phases import CampaignFile, Phase
 from sharedtask.model.records import Place, Scores, Scoring, TrackResults
 from sharedtask.store.layout import Store
@@ -77,13 +77,13 @@ def of_phase(
 
 
 def tables_of_phase(
-    campaign: Campaign, tables: Sequence[TrackResults], name: str, final: bool = False
+    campaign: CampaignFolders, tables: Sequence[TrackResults], name: str, final: bool = False
 ) -> list[TrackResults]:
     """A phase's tables as its site has them: on the public share until its release, and then on the rest."""
     # A freeze of this phase needs no campaign.toml, which may have changed since.
     if all((table.phase or "").casefold() == name.casefold() for table in tables):
         return list(tables)
-    store, file = Store(campaign.runs), CampaignFile.at(campaign.root)
+    store, file = campaign.store, CampaignFile.at(campaign.root)
     phase = file.phase(name)
     final = final or store.freezes.is_release(phase.name)
     found = [
@@ -96,7 +96,7 @@ def tables_of_phase(
     return found
 
 
-def scope_in_phase(campaign: Campaign, scope: Scope, name: str | None) -> Scope:
+def scope_in_phase(campaign: CampaignFolders, scope: Scope, name: str | None) -> Scope:
     """Where no dataset is asked for, the first that the phase names for the task."""
     if name is None or scope.dataset:
         return scope

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sharedtask.cache import cache_folder
+from sharedtask.campaign import CampaignFolders
 from sharedtask.errors import SharedTaskError, match
 from sharedtask.files import digest
-from sharedtask.model.campaign import Campaign
 from sharedtask.model.records import Run, Scoring, place_of
 from sharedtask.model.task import Task
 from sharedtask.model.track import Track
@@ -42,7 +42,7 @@ def described(store: TrackStore) -> Scoring | Run:
     return store.scoring() or min(store.runs(), key=lambda stored: bool(stored.unreadable)).run
 
 
-def _noted_by_format_1(campaign: Campaign, known: Scoring | Run) -> Path | None:
+def _noted_by_format_1(campaign: CampaignFolders, known: Scoring | Run) -> Path | None:
     """Format 1 kept a spec's place in the cache. The first command that uses it moves it to the store."""
     name = digest(str(campaign.runs), known.task.casefold(), known.dataset.casefold())[:32]
     with suppress(OSError, ValueError):
@@ -50,7 +50,7 @@ def _noted_by_format_1(campaign: Campaign, known: Scoring | Run) -> Path | None:
     return None
 
 
-def _remembered_task(campaign: Campaign, store: TrackStore, known: Scoring | Run) -> Task | None:
+def _remembered_task(campaign: CampaignFolders, store: TrackStore, known: Scoring | Run) -> Task | None:
     place = store.spec_place()
     if place == BUNDLED_SPEC:
         # By its id, since the organiser's own copy takes the place of a bundled spec.
@@ -62,12 +62,12 @@ def _remembered_task(campaign: Campaign, store: TrackStore, known: Scoring | Run
     return task if match(known.task, [task.id]) else None
 
 
-def _track_in(campaign: Campaign, task: Task, known: Scoring | Run) -> Track | None:
+def _track_in(campaign: CampaignFolders, task: Task, known: Scoring | Run) -> Track | None:
     place = place_of(known.task, known.dataset, known.variant)
     return next((track for track in campaign.tracks(task) if track.place == place), None)
 
 
-def origin_of(campaign: Campaign, store: TrackStore, known: Scoring | Run) -> Origin:
+def origin_of(campaign: CampaignFolders, store: TrackStore, known: Scoring | Run) -> Origin:
     """By the spec last used here, or else by the campaign's spec of that id, if it has the same protocol."""
     if task := _remembered_task(campaign, store, known):
         track = _track_in(campaign, task, known)
@@ -83,7 +83,9 @@ def say_left_out(known: Scoring | Run) -> None:
     log.warning("Left out: task %s on %s, which its spec no longer has.", known.task, known.dataset)
 
 
-def stored_tracks(campaign: Campaign, stores: list[TrackStore]) -> list[tuple[TrackStore, Track | None]]:
+def stored_tracks(
+    campaign: CampaignFolders, stores: list[TrackStore]
+) -> list[tuple[TrackStore, Track | None]]:
     """Each store with its track, where the spec is at hand. Those whose dataset was dropped are left out."""
     found = []
     for store in stores:

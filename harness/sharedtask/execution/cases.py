@@ -12,7 +12,7 @@ from sharedtask.execution.provenance import CasePackages
 from sharedtask.files import sha256
 from sharedtask.machine import this_machine
 from sharedtask.model.programs import Program, ProgramSettings, Wheel
-from sharedtask.model.records import CaseRecord, Outcome, Usage
+from sharedtask.model.records import CaseRecord, Outcome, ResourceUsage
 from sharedtask.model.spec import Budget
 from sharedtask.model.track import Track
 from sharedtask.quantumclef.annealing.lab_workspace import lay_out_workspace
@@ -148,7 +148,7 @@ def run_case(
         answer_hash=None if content is None else sha256(content),
         file=None if answer.name == ANSWER else printable(answer.name),
         problems=list(answer.problems),
-        usage=Usage(
+        usage=ResourceUsage(
             wall_seconds=ending.wall_seconds,
             cpu_seconds=ending.cpu_seconds,
             peak_memory_bytes=ending.peak_memory,

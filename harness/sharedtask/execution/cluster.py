@@ -22,7 +22,7 @@ from sharedtask.cache import cached_folder
 from sharedtask.errors import SharedTaskError
 from sharedtask.evaluation.workers import Result
 from sharedtask.execution.cases import CaseJob, CaseResult, run_case
-from sharedtask.execution.pool import Pool
+from sharedtask.execution.workers import WorkerPool
 from sharedtask.files import digest
 from sharedtask.model.programs import Program
 from sharedtask.model.registry import kind_file
@@ -169,7 +169,7 @@ def _fetching(task: Any) -> Future[Any]:
     return fetched
 
 
-class ClusterPool(Pool):
+class ClusterWorkers(WorkerPool):
     remote = True
 
     def __init__(self, address: str, jobs: int | None) -> None:

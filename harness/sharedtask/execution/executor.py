@@ -15,8 +15,8 @@ from sharedtask.execution.cases import CaseJob, CaseResult, limits_of, private_p
 from sharedtask.execution.failures import report_troubles
 from sharedtask.execution.hybrid_costs import past_the_quota
 from sharedtask.execution.plans import Plan, RunOptions
-from sharedtask.execution.pool import Pool
 from sharedtask.execution.provenance import KEPT_PROGRAM, RunSource
+from sharedtask.execution.workers import WorkerPool
 from sharedtask.files import code_digest, digest
 from sharedtask.intake.admission import check_cap, is_baseline_name, name_for
 from sharedtask.model.programs import Program
@@ -56,8 +56,8 @@ def _runtime_versions(program: Program) -> dict[str, str]:
 
 
 class Executor:
-    def __init__(self, store: Store, pool: Pool, track: Track, options: RunOptions) -> None:
-        self.pool, self.track, self.options = pool, track, options
+    def __init__(self, store: Store, workers: WorkerPool, track: Track, options: RunOptions) -> None:
+        self.workers, self.track, self.options = workers, track, options
         self.store, self._store_folder = store.of(track), store.folder
         self._programs = store.programs
         self._terms = terms_of(store, track.task, options.annealer_type)
@@ -97,7 +97,7 @@ class Executor:
         results: dict[Plan, dict[str, CaseResult]] = {plan: {} for plan in pending}
         work = [(plan, case) for plan in pending for case in self.track.cases]
         progress = Progress(len(work))
-        for (plan, case), result in self.pool.map(lambda item: self._run(*item), work):
+        for (plan, case), result in self.workers.map(lambda item: self._run(*item), work):
             progress.advance(f"Ran {self._describe(plan, case)}")
             results[plan][case] = result
             if len(results[plan]) == len(self.track.cases):
@@ -127,7 +127,7 @@ class Executor:
         if stored and stored.run.outcome == Outcome.OK and self._is_current(stored.run, twin):
             return ledger_of(stored.run)
         log.info("Trying %s on simulated annealing first, to learn what it will cost.", plan.name)
-        results = self.pool.map(lambda case: self._run(twin, case, rehearsal=True), self.track.cases)
+        results = self.workers.map(lambda case: self._run(twin, case, rehearsal=True), self.track.cases)
         return [problem for _, result in results for problem in annealing_of(result.record).ledger]
 
     def _never_started(self, message: str) -> dict[str, CaseResult]:
@@ -138,7 +138,7 @@ class Executor:
 
     def attempt(self, plan: Plan) -> tuple[Run, dict[str, bytes]]:
         """The plan's run and its files. Nothing is stored."""
-        results = dict(self.pool.map(lambda case: self._run(plan, case), self.track.cases))
+        results = dict(self.workers.map(lambda case: self._run(plan, case), self.track.cases))
         return self._record(plan, results), _files(results)
 
     def _say_once(self, message: str) -> None:
@@ -148,12 +148,12 @@ class Executor:
 
     def _explain_cores(self) -> None:
         cores, have = self.track.task.spec.budget.cores, len(backends.usable_cpus())
-        if self.pool.remote:
+        if self.workers.remote:
             return
         fitting = have // cpus.cpus_needed(cores)
         if cores > have:
             self._say_once(f"The budget gives {cores:g} cores, and this machine has only {have}.")
-        elif self.pool.jobs > fitting and not self.pool.chose_its_jobs:
+        elif self.workers.jobs > fitting and not self.workers.chose_its_jobs:
             self._say_once(
                 f"Each sandbox gets {cpus.cpus_needed(cores)} of {have} CPUs, so {fitting} can run at a time."
             )
@@ -231,7 +231,7 @@ class Executor:
         )
         terms, account = self._terms, self._account(plan, own=rehearsal)
         seed = int(digest(case, plan.seed)[:8], 16)
-        result, broker = self.pool.run_case(
+        result, broker = self.workers.run_case(
             track, job, lambda: Broker(plan.annealer, terms.quota, account, seed, plan.seed, terms.chip)
         )
         if result.record.isolation == backends.NONE:

@@ -5,12 +5,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from sharedtask.campaign import CampaignFolders, Scope
 from sharedtask.errors import SharedTaskError, choose, match, quote, some
 from sharedtask.files import BUNDLED
 from sharedtask.intake.admission import checked_id, checked_name
 from sharedtask.intake.incoming import Incoming
 from sharedtask.intake.teams import Sender, TeamsInNames
-from sharedtask.model.campaign import Campaign, Scope
 from sharedtask.model.run_names import RunName, take
 from sharedtask.model.task import Task
 from sharedtask.model.track import Track
@@ -37,7 +37,7 @@ class Route:
 
 
 class Router:
-    def __init__(self, campaign: Campaign, scope: Scope, owner: Sender | TeamsInNames) -> None:
+    def __init__(self, campaign: CampaignFolders, scope: Scope, owner: Sender | TeamsInNames) -> None:
         self._campaign, self._scope, self._owner = campaign, scope, owner
         self._task = None if scope.every_task else campaign.task(scope.task)
         self._tracks: dict[tuple[Task, str, str | None], Track] = {}
@@ -176,7 +176,7 @@ class Router:
         return next(iter(known), None)
 
 
-def other_task_named(campaign: Campaign, task: Task, written: str) -> str | None:
+def other_task_named(campaign: CampaignFolders, task: Task, written: str) -> str | None:
     """The id of another task with which a name starts, where that is not by chance."""
     if _read(task, written)[1].claimed:
         return None

@@ -60,7 +60,7 @@ class Extensible(Record):
         return self.model_copy(update=facts.model_dump(mode="json"))
 
 
-class Usage(Record):
+class ResourceUsage(Record):
     wall_seconds: float
     cpu_seconds: float
     peak_memory_bytes: int
@@ -73,7 +73,7 @@ class CaseRecord(Extensible):
     answer_hash: str | None = None
     file: str | None = None
     problems: list[Problem] = []
-    usage: Usage | None = None
+    usage: ResourceUsage | None = None
     isolation: str | None = None
 
 

@@ -11,13 +11,13 @@ from pathlib import Path
 from sharedtask.errors import SharedTaskError, choose
 from sharedtask.machine import this_machine
 from sharedtask.sandbox import cgroup
-from sharedtask.sandbox.job import Ending, Job, Limits
+from sharedtask.sandbox.job import Job, JobEnding, Limits
 
 BUBBLEWRAP, NONE = "bubblewrap", "none"
 BACKENDS = (BUBBLEWRAP, "landlock", NONE)
 
 
-def run(backend: str, job: Job, stop: threading.Event | None = None) -> Ending:
+def run(backend: str, job: Job, stop: threading.Event | None = None) -> JobEnding:
     """Run a job to its end, or until `stop` is set. No process of its own is left afterwards."""
     for name in ("output", "scratch"):
         (job.folder / name).mkdir(exist_ok=True)

@@ -45,7 +45,7 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Ending:
+class JobEnding:
     exit_code: int | None
     """Negative for a signal. None where the program never started or its supervisor was lost."""
     wall_seconds: float = 0

@@ -13,7 +13,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from sharedtask.sandbox import cgroup, seccomp, syscalls
-from sharedtask.sandbox.job import Ending, Job, Launch, environment, program_bytes
+from sharedtask.sandbox.job import Job, JobEnding, Launch, environment, program_bytes
 from sharedtask.sandbox.logs import Logs
 
 START = "import sys; sys.path.append(sys.argv[1]); from supervisor.main import main; main(int(sys.argv[2]))"
@@ -21,7 +21,7 @@ START = "import sys; sys.path.append(sys.argv[1]); from supervisor.main import m
 GRACE_SECONDS = 10
 
 
-def supervise(job: Job, launch: Launch, stop: threading.Event) -> Ending:
+def supervise(job: Job, launch: Launch, stop: threading.Event) -> JobEnding:
     """The supervisor ends the program as soon as our end of the line closes, however we die."""
     settings = {
         **launch.settings,
@@ -74,7 +74,7 @@ def supervise(job: Job, launch: Launch, stop: threading.Event) -> Ending:
                 _end(process, None if launch.prefix else report.pop("group", None), "exit_code" in report)
                 report.pop("group", None)
             stdout, stderr = logs.finish()
-        ending = Ending(**{"exit_code": None, **report}, stdout=stdout, stderr=stderr)  # type: ignore[arg-type]
+        ending = JobEnding(**{"exit_code": None, **report}, stdout=stdout, stderr=stderr)  # type: ignore[arg-type]
         if group and not ending.breach and (name := group.breach()):
             return replace(ending, breach=name, used=getattr(job.limits, name))
     if logs.size > job.limits.logs and not ending.breach:

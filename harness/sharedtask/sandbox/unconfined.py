@@ -11,14 +11,14 @@ from dataclasses import asdict
 
 import psutil
 
-from sharedtask.sandbox.job import Ending, Job, environment, places, program_bytes
+from sharedtask.sandbox.job import Job, JobEnding, environment, places, program_bytes
 from sharedtask.sandbox.logs import Logs
 from sharedtask.sandbox.supervisor.disk import folder_size, scratch_size
 
 POLL_SECONDS = 0.05
 
 
-def run_unconfined(job: Job, stop: threading.Event) -> Ending:
+def run_unconfined(job: Job, stop: threading.Event) -> JobEnding:
     seen = {name: str(path) for name, path in places(job).items()}
     # Windows starts no program without the first, and has no home folder without the second.
     windows = {"SYSTEMROOT": os.environ.get("SYSTEMROOT", ""), "USERPROFILE": seen["scratch"]}
@@ -35,7 +35,7 @@ def run_unconfined(job: Job, stop: threading.Event) -> Ending:
             start_new_session=True,
         )
     except OSError as error:
-        return Ending(127, stderr=f"cannot start {job.command[0]}: {error.strerror}\n".encode())
+        return JobEnding(127, stderr=f"cannot start {job.command[0]}: {error.strerror}\n".encode())
     logs = Logs([process.stdout, process.stderr], job.limits.logs, lambda: None)
     main, cpu, peak, breach = psutil.Process(process.pid), dict[psutil.Process, float](), 0, None
     try:
@@ -72,6 +72,6 @@ def run_unconfined(job: Job, stop: threading.Event) -> Ending:
     if not breach and logs.size > job.limits.logs:
         breach, use["logs"] = "logs", logs.size
     used = use[breach] if breach else 0
-    return Ending(
+    return JobEnding(
         process.returncode, use["wall_seconds"], use["cpu_seconds"], peak, breach, used, stdout, stderr
     )

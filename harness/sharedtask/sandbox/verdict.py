@@ -3,7 +3,7 @@
 import signal
 
 from sharedtask.model.records import Outcome
-from sharedtask.sandbox.job import Ending, Limits
+from sharedtask.sandbox.job import JobEnding, Limits
 
 BREACHES = {
     "wall_seconds": (Outcome.TIMEOUT, "wall time"),
@@ -22,7 +22,7 @@ def _amount(name: str, value: float) -> str:
     return f"{value:,.0f}" if name == "processes" else f"{round(value / 1e6, 3):,g} MB"
 
 
-def verdict(ending: Ending, limits: Limits) -> tuple[Outcome, str]:
+def verdict(ending: JobEnding, limits: Limits) -> tuple[Outcome, str]:
     if name := ending.breach:
         outcome, what = BREACHES[name]
         if ending.used == float("inf"):

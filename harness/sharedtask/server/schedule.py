@@ -6,8 +6,8 @@ from datetime import UTC, datetime, tzinfo
 from functools import cached_property
 from itertools import permutations
 
+from sharedtask.campaign import CampaignFolders
 from sharedtask.errors import SharedTaskError, match, quote, some
-from sharedtask.model.campaign import Campaign
 from sharedtask.model.phases import CampaignFile, Membership, Phase
 from sharedtask.model.task import Task
 from sharedtask.model.track import Track
@@ -130,9 +130,9 @@ def _opens_after(later: Phase, earlier: Phase) -> bool:
 
 
 class Schedule:
-    def __init__(self, campaign: Campaign, file: CampaignFile, tracks_of: TracksOf) -> None:
+    def __init__(self, campaign: CampaignFolders, file: CampaignFile, tracks_of: TracksOf) -> None:
         self.campaign, self.file, self.site = campaign, file, file.site
-        self._tracks_of, self._root = tracks_of, Store(campaign.runs)
+        self._tracks_of, self._root = tracks_of, campaign.store
         self.warnings: list[str] = []
         if file.phases:
             tables = [table for phase in file.phases for table in self._configured(phase)]

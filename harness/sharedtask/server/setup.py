@@ -8,9 +8,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
+from sharedtask.campaign import CampaignFolders
 from sharedtask.environment import open_campaign
 from sharedtask.files import write_whole
-from sharedtask.model.campaign import Campaign
 
 VARIABLE = "SHAREDTASK_SERVER_SETUP"
 FOLDER = "server"
@@ -40,7 +40,7 @@ class Setup:
         write_whole(self.folder / "setup.json", json.dumps(asdict(self), indent=1) + "\n")
 
     @cached_property
-    def campaign(self) -> Campaign:
+    def campaign(self) -> CampaignFolders:
         return open_campaign(self.runs, self.data)
 
     @cached_property

@@ -89,7 +89,7 @@ class _Archive:
         self.name = quote(path.name)
         self.files: dict[str, Path] = {}
         self._seen: set[str] = set()
-        links, allowance = {}, tars.Allowance()
+        links, allowance = {}, tars.UnpackingRoom()
         with tars.opened(path, self.name) as tar:
             for number, (member, content) in enumerate(tar.members()):
                 if number == MOST_MEMBERS:

@@ -46,7 +46,7 @@ def _plain(member: tarfile.TarInfo) -> tarfile.TarInfo:
     return plain
 
 
-def _rewrite(layer: Path, digest: str, target: Path, allowance: tars.Allowance) -> None:
+def _rewrite(layer: Path, digest: str, target: Path, allowance: tars.UnpackingRoom) -> None:
     # A layer need not list the folders that its files are in, but they count too.
     counted: set[int] = set()
     with tars.opened(layer, "A layer of the image") as tar, tarfile.open(target, "w") as rewritten:
@@ -74,7 +74,7 @@ def write_layout(saved: Saved, folder: Path) -> None:
         draft.write_text(json.dumps(content))
         return add_draft(media)
 
-    layers, allowance = [], tars.Allowance()
+    layers, allowance = [], tars.UnpackingRoom()
     for layer, digest in zip(saved.layers, saved.config.rootfs.diff_ids, strict=True):
         _rewrite(layer, digest, draft, allowance)
         layers.append(add_draft("layer.v1.tar"))

@@ -19,7 +19,7 @@ LONG_HEADERS = b"xgXLK"
 
 
 @dataclass
-class Allowance:
+class UnpackingRoom:
     """What several tar files have used of the limits together."""
 
     size: int = 0
@@ -45,7 +45,7 @@ class _Member(tarfile.TarInfo):
 
 class Tar:
     def __init__(self, stream: IO[bytes]) -> None:
-        self._stream, self._hash, self._read = stream, hashlib.sha256(), Allowance()
+        self._stream, self._hash, self._read = stream, hashlib.sha256(), UnpackingRoom()
 
     def read(self, size: int) -> bytes:
         content = self._stream.read(size)

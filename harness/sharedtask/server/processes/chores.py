@@ -8,7 +8,7 @@ from django.conf import settings
 from sharedtask.actions.release import release
 from sharedtask.errors import SharedTaskError
 from sharedtask.evaluation.results import current_results
-from sharedtask.execution.pool import Pool
+from sharedtask.execution.workers import WorkerPool
 from sharedtask.server.live import live, schedule, stamps
 from sharedtask.server.locks import one_writer
 from sharedtask.server.models import WAITING, Act, InputRequest, Release, Submission
@@ -24,7 +24,7 @@ class Chores:
         self._seen: dict[str, object] = {}
         self._restored: object = None
 
-    def do_next(self, pool: Pool) -> bool:
+    def do_next(self, pool: WorkerPool) -> bool:
         """Whether there was anything to do."""
         if request := InputRequest.objects.filter(failure="").first():
             _pack(request)
@@ -38,7 +38,7 @@ class Chores:
             self._next_check = time.monotonic() + RESCORING_CHECK_SECONDS
         return False
 
-    def _score_again(self, pool: Pool) -> None:
+    def _score_again(self, pool: WorkerPool) -> None:
         """A track is a new object after its spec or data has changed."""
         restored = stamps([runs.last_restored()])
         if restored != self._restored:
@@ -72,7 +72,7 @@ def _pack(request: InputRequest) -> None:
         request.delete()
 
 
-def _release(asked: Release, pool: Pool) -> None:
+def _release(asked: Release, pool: WorkerPool) -> None:
     failure = ""
     try:
         current = live().current(thorough=True)

@@ -81,7 +81,7 @@ def serve(setup: Setup, port: int, url: str | None, jobs: int, say: Callable[[st
         except BlockingIOError:
             raise SharedTaskError("This campaign is already being served. Stop that server first.") from None
 
-        from sharedtask.actions.pools import open_pool
+        from sharedtask.actions.workers import open_workers
         from sharedtask.server.accounts.links import first_organiser_link
         from sharedtask.server.live import schedule
         from sharedtask.server.processes.supervisor import Supervisor
@@ -89,7 +89,7 @@ def serve(setup: Setup, port: int, url: str | None, jobs: int, say: Callable[[st
         title = schedule().site.title
         if setup.scheduler:
             # A wrong address is told here, once, and not by each worker.
-            with open_pool(1, setup.scheduler):
+            with open_workers(1, setup.scheduler):
                 pass
         _migrate()
         _set_aside_unrecorded_uploads(setup)

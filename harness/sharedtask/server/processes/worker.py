@@ -7,8 +7,8 @@ from contextlib import suppress
 from django.conf import settings
 from django.db import DatabaseError, connection
 
-from sharedtask.actions.pools import open_pool
-from sharedtask.execution.pool import Pool
+from sharedtask.actions.workers import open_workers
+from sharedtask.execution.workers import WorkerPool
 from sharedtask.server.live import live, schedule
 from sharedtask.server.locks import holding
 from sharedtask.server.models import Lane
@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 IDLE_SECONDS = 0.1
 
 
-def _next_submission(name: str, lane: str, pool: Pool) -> bool:
+def _next_submission(name: str, lane: str, pool: WorkerPool) -> bool:
     submission = queue.take(lane, name, schedule().site.limits.scoring_seconds)
     if submission:
         # So that it is scored against the data as it is this moment.
@@ -38,7 +38,7 @@ def work(name: str, warm_up: bool) -> None:
     if warm_up and lane == Lane.FILES and not settings.SETUP.scheduler:
         tables = schedule().tables.values()
         cold = [table.track for table in tables if table.configured and not table.released]
-    with open_pool(1, settings.SETUP.scheduler) as pool, holding(name):
+    with open_workers(1, settings.SETUP.scheduler) as pool, holding(name):
         sound = False
         while True:
             try:

@@ -9,8 +9,8 @@ from pathlib import Path
 from django.conf import settings
 from django.utils import timezone
 
+from sharedtask.campaign import Scope
 from sharedtask.files import digest, whole_file
-from sharedtask.model.campaign import Scope
 from sharedtask.server.live import track_stamp
 from sharedtask.server.locks import one_writer
 from sharedtask.server.models import InputRequest

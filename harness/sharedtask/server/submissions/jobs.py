@@ -16,7 +16,7 @@ from sharedtask.actions import submit as action
 from sharedtask.actions.submit import SubmitRequest, Submitted
 from sharedtask.errors import SharedTaskError
 from sharedtask.execution.plans import RunOptions
-from sharedtask.execution.pool import Pool
+from sharedtask.execution.workers import WorkerPool
 from sharedtask.files import safe_name, write_synced
 from sharedtask.intake.program_archives import is_program, unpack_program
 from sharedtask.reading.problems import Problem, UnreadableError
@@ -37,7 +37,7 @@ def note_for_organiser(submission: Submission, text: str) -> None:
         file.write(f"{timezone.now().isoformat()}\n{text.rstrip()}\n\n")
 
 
-def process(submission: Submission, pool: Pool) -> None:
+def process(submission: Submission, pool: WorkerPool) -> None:
     """The submission ends, or moves to the programs' lane."""
     try:
         table = table_of(submission)
@@ -57,7 +57,7 @@ def process(submission: Submission, pool: Pool) -> None:
         recovery.give_up(submission, f"The server could not score it. {OUR_FAULT}")
 
 
-def _judge(submission: Submission, table: PhaseTable, pool: Pool) -> Submitted | None:
+def _judge(submission: Submission, table: PhaseTable, pool: WorkerPool) -> Submitted | None:
     campaign, track, paths = settings.SETUP.campaign, table.track, submission.paths
     # A worker that was killed may have stored it, and a restored store may be ahead of its database.
     if stored := recovery.stored_run(submission):
@@ -84,7 +84,9 @@ def _judge(submission: Submission, table: PhaseTable, pool: Pool) -> Submitted |
     return _run_program(submission, table, request, pool) if submission.lane == Lane.PROGRAMS else None
 
 
-def _run_program(submission: Submission, table: PhaseTable, request: SubmitRequest, pool: Pool) -> Submitted:
+def _run_program(
+    submission: Submission, table: PhaseTable, request: SubmitRequest, pool: WorkerPool
+) -> Submitted:
     track, setup = table.track, settings.SETUP
     seconds = len(track.cases) * track.task.spec.budget.wall_seconds + schedule().site.limits.scoring_seconds
     # Twice that, since a sandbox may have to wait for the CPUs of another.

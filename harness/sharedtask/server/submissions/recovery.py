@@ -9,7 +9,6 @@ from sharedtask.server.models import State, Submission
 from sharedtask.server.submissions import queue
 from sharedtask.server.submissions.queue import Ending
 from sharedtask.server.submissions.runs import kept_open
-from sharedtask.store.layout import Store
 from sharedtask.store.runs import StoredRun
 
 MOST_INTERRUPTIONS = 5
@@ -17,7 +16,7 @@ KILLS_WORKERS = "Its worker died again and again. It does not count against your
 
 
 def stored_run(submission: Submission) -> StoredRun | None:
-    store = Store(settings.SETUP.campaign.runs).at(submission.task, submission.dataset, submission.variant)
+    store = settings.SETUP.campaign.store.at(submission.task, submission.dataset, submission.variant)
     history = kept_open(store.folder).history()
     return next((stored for stored in history if stored.run.receipt == submission.receipt), None)
 

@@ -11,7 +11,6 @@ from sharedtask.model.records import BASELINE_TEAM
 from sharedtask.server.locks import one_writer
 from sharedtask.server.models import Person, Team, Token, new_code
 from sharedtask.server.refusals import RefusalError
-from sharedtask.store.layout import Store
 
 LONGEST_TEAM_NAME = 60
 MOST_TOKENS = 50
@@ -36,7 +35,7 @@ def make_team(name: str, approved: bool) -> Team:
 def refuse_name_with_runs(name: str) -> None:
     """Whoever has a team's name owns its runs, also those that the organiser added at the terminal."""
     wanted = folded(" ".join(name.split()))
-    for store in Store(settings.SETUP.campaign.runs).tracks():
+    for store in settings.SETUP.campaign.store.tracks():
         if any(folded(stored.run.team or "") == wanted for stored in store.runs()):
             raise SharedTaskError(
                 f"There is already a team {quote(name)}. "

@@ -1,4 +1,4 @@
-"""The pool of a command that was given no number of jobs."""
+"""The workers of a command that was given no number of jobs."""
 
 import threading
 from collections.abc import Callable
@@ -6,8 +6,8 @@ from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
 from sharedtask.evaluation.workers import Result
-from sharedtask.execution.memory import Allowance, free_bytes
-from sharedtask.execution.pool import Pool
+from sharedtask.execution.memory import MemoryGate, free_bytes
+from sharedtask.execution.workers import WorkerPool
 from sharedtask.model.track import Track
 from sharedtask.sandbox.backends import usable_cpus
 from sharedtask.sandbox.cpus import cpus_needed
@@ -35,7 +35,7 @@ def _data_bytes(track: Track) -> int:
     return sum(path.stat().st_size for path in loaded if path.is_file())
 
 
-class MachinePool(Pool):
+class MachineWorkers(WorkerPool):
     """A job for each core. Work waits while the memory or the CPUs that it needs are taken."""
 
     chose_its_jobs = True
@@ -43,7 +43,7 @@ class MachinePool(Pool):
     def __init__(self) -> None:
         cores, free = len(usable_cpus()), free_bytes()
         super().__init__(max(1, min(cores, free // BYTES_FOR_A_JOB)))
-        self._cpus, self._memory = Allowance(cores), Allowance(free)
+        self._cpus, self._memory = MemoryGate(cores), SharedMemory(free)
         self._one_at_a_time = threading.Lock()
 
     def call(self, function: Callable[..., Result], track: Track, *arguments: Any) -> Result:

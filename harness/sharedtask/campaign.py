@@ -8,6 +8,7 @@ from sharedtask.errors import MissingDataError, SharedTaskError, match, quote, s
 from sharedtask.model.spec import TomlFile
 from sharedtask.model.task import ALL, Task
 from sharedtask.model.track import Track
+from sharedtask.store.layout import Store
 
 log = logging.getLogger(__name__)
 
@@ -35,12 +36,16 @@ class Scope:
 
 
 @dataclass(frozen=True)
-class Campaign:
+class CampaignFolders:
     root: Path
     runs: Path
     data: Path
     spec_folders: tuple[Path, ...]
     """Of two specs with one id, the one in the earlier folder counts."""
+
+    @property
+    def store(self) -> Store:
+        return Store(self.runs)
 
     def specs(self) -> dict[str, Path]:
         """Each task's id and the path of its spec."""

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from sharedtask.quantumclef.annealing.broker import Broker
 
 
-class Pool:
+class WorkerPool:
     """Does the work on this machine."""
 
     remote = False
