@@ -10,8 +10,8 @@ from sharedtask.intake.adding import Adder
 from sharedtask.intake.describing import Describing
 from sharedtask.intake.inbox import Inbox
 from sharedtask.intake.teams import TeamsInNames
-from sharedtask.model.phases import CampaignFile
 from sharedtask.model.records import Entry, TrackResults
+from sharedtask.phases.settings import CampaignFile
 from sharedtask.store.layout import Store
 
 log = logging.getLogger(__name__)

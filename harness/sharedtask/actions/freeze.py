@@ -10,8 +10,8 @@ from sharedtask.evaluation.phases import tables_of_phase
 from sharedtask.evaluation.specs import described, stored_tracks
 from sharedtask.evaluation.workers import Workers
 from sharedtask.intake.admission import checked_name
-from sharedtask.model.phases import CampaignFile
 from sharedtask.model.records import Freeze
+from sharedtask.phases.settings import CampaignFile
 from sharedtask.store.files import now
 
 log = logging.getLogger(__name__)

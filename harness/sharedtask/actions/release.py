@@ -6,9 +6,9 @@ from sharedtask.campaign import CampaignFolders
 from sharedtask.evaluation.freezing import confirmed_results, refuse_damaged, refuse_unscored
 from sharedtask.evaluation.phases import of_phase
 from sharedtask.evaluation.workers import Workers
-from sharedtask.model.phases import CampaignFile
 from sharedtask.model.records import Freeze
 from sharedtask.model.track import Track
+from sharedtask.phases.settings import CampaignFile
 from sharedtask.store.files import now
 
 

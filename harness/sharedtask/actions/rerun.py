@@ -12,10 +12,10 @@ from sharedtask.execution.executor import Executor
 from sharedtask.execution.plans import Plan, RunOptions
 from sharedtask.execution.provenance import KEPT_PROGRAM, wheels_of
 from sharedtask.execution.workers import WorkerPool
-from sharedtask.model.phases import CampaignFile, Membership
 from sharedtask.model.programs import Program
 from sharedtask.model.records import About, Outcome, Run, TrackResults
 from sharedtask.model.track import Track
+from sharedtask.phases.settings import CampaignFile, Membership
 from sharedtask.quantumclef.annealing.records import RunAnnealing
 from sharedtask.sandbox.staging import work_folder
 from sharedtask.store.files import DamagedError

@@ -10,8 +10,8 @@ from sharedtask.execution.plans import Plan, RunOptions, repeats_of
 from sharedtask.execution.workers import WorkerPool
 from sharedtask.intake.admission import checked_id, checked_name
 from sharedtask.intake.describing import Describing
-from sharedtask.model.phases import CampaignFile
 from sharedtask.model.records import Entry, Outcome, Run, TrackResults
+from sharedtask.phases.settings import CampaignFile
 
 
 @dataclass(frozen=True, kw_only=True)

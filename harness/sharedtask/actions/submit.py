@@ -22,9 +22,9 @@ from sharedtask.intake.inbox import Inbox
 from sharedtask.intake.incoming import Incoming
 from sharedtask.intake.routing import Route, other_task_named
 from sharedtask.intake.storing import RunWriter
-from sharedtask.model.phases import Membership
 from sharedtask.model.records import ALL_ZERO, Outcome, Run
 from sharedtask.model.track import Track
+from sharedtask.phases.settings import Membership
 from sharedtask.quantumclef.annealing.declared import ProblemIdCheck
 from sharedtask.quantumclef.annealing.issued import IssuedProblems
 from sharedtask.reading.problems import Problem

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from sharedtask.campaign import CampaignFolders, Scope
 from sharedtask.errors import SharedTaskError, quote
 from sharedtask.files import digest
-from sharedtask.model.phases import CampaignFile, Phase
 from sharedtask.model.records import Place, Scores, Scoring, TrackResults
+from sharedtask.phases.settings import CampaignFile, Phase
 from sharedtask.store.layout import Store
 from sharedtask.store.settled import settled_secret
 

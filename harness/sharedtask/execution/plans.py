@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, cast, get_args
 
 from sharedtask.errors import SharedTaskError, choose
-from sharedtask.model.phases import Membership
 from sharedtask.model.programs import Program, Wheel
 from sharedtask.model.records import Role
+from sharedtask.phases.settings import Membership
 from sharedtask.quantumclef.annealing.records import AnnealerType
 
 MOST_REPEATS = 1000

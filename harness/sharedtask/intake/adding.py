@@ -8,9 +8,9 @@ from sharedtask.evaluation.results import read_entry, record_scores, record_trac
 from sharedtask.intake.checking import Checked, Checker
 from sharedtask.intake.routing import Route
 from sharedtask.intake.storing import RunWriter
-from sharedtask.model.phases import Membership
 from sharedtask.model.records import Outcome
 from sharedtask.model.track import Track
+from sharedtask.phases.settings import Membership
 from sharedtask.progress import Progress
 from sharedtask.reading.problems import Problem
 from sharedtask.store.layout import Store

@@ -4,9 +4,9 @@ import itertools
 from pathlib import Path
 
 from sharedtask.errors import SharedTaskError, count, match, printable, quote
-from sharedtask.model.phases import Membership
 from sharedtask.model.records import BASELINE_TEAM, Outcome, Run
 from sharedtask.model.track import Track
+from sharedtask.phases.settings import Membership
 from sharedtask.store.tracks import TrackStore
 
 LONGEST_NAME = 200

@@ -8,9 +8,9 @@ from sharedtask.errors import SharedTaskError, quote, some
 from sharedtask.intake.admission import check_cap, is_baseline_name, name_for
 from sharedtask.intake.checking import Checked
 from sharedtask.intake.routing import Route
-from sharedtask.model.phases import Membership
 from sharedtask.model.records import ALL_ZERO, CaseRecord, Outcome, Run
 from sharedtask.model.track import Track
+from sharedtask.phases.settings import Membership
 from sharedtask.store.files import now
 from sharedtask.store.runs import StoredRun, answer_path
 from sharedtask.store.tracks import TrackStore

@@ -12,7 +12,7 @@ from sharedtask.model.counts import Counts
 from sharedtask.model.spec import TableSettings, TestName
 from sharedtask.reading.problems import Problem
 
-FORMAT = 2
+FORMAT = 3
 BASELINE_TEAM = "baseline"
 # Ends the name of a baseline whose own name an earlier submission has taken.
 BASELINE_SUFFIX = "+baseline"
@@ -162,6 +162,22 @@ class Plot(Record):
     y: str
 
 
+class Shown(Record):
+    """How a phase shows a table's results."""
+
+    phase: str
+    counting: str | None = None
+    """The sentence that says which of a team's runs counts. None in a release of store format 2."""
+    chosen_by_these_scores: bool = True
+    """Whether the scores in the table had a say in which run counts."""
+    freeze: str | None = None
+    """The freeze that published the table. None until then."""
+    unreleased: bool = False
+    """The table holds what only the organiser may see so far."""
+    one_team: bool = False
+    """The table has one team's runs, and nothing of the others."""
+
+
 class Scoring(Record):
     """One way to score a dataset's runs, with all that a table needs to describe it."""
 
@@ -179,6 +195,13 @@ class Scoring(Record):
     """A unit's score gives its truth away, so lists of such scores are not for participants."""
     awaits_truth: bool = False
     """The spec names no truth yet, so no run has scores."""
+    demonstration: bool = False
+    """The dataset comes with the package, so its truth is no secret."""
+    indivisible: str | None = None
+    """Why the units cannot be divided into a public and a private share."""
+    dataset_note: str = ""
+    """The one of the notes that the organiser wrote. The kind's own may count hidden units."""
+    shown: Shown | None = None
     size_label: str | None
     default_test: TestName
     test_to_train: float | None
@@ -217,6 +240,8 @@ class Entry(Record):
     """The hash of each case's input, where the organiser accepted the answers for a later input."""
     changed_inputs: list[str] = []
     """The input files that differ from those that the run answered, where that is known."""
+    preference: int | None = None
+    """Its place in the order in which its team's runs count, from 0."""
 
     @property
     def outcome(self) -> Outcome:
@@ -282,5 +307,7 @@ class Freeze(Record):
     format: int = FORMAT
     name: str
     created: str
+    reason: str = ""
+    """Why a released table was corrected."""
     tables: list[TrackResults] = Field(validation_alias=AliasChoices("tables", "sheets"))
     """Format 1 has them under the key `sheets`."""

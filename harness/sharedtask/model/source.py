@@ -87,6 +87,11 @@ class Source(Settings):
         return False
 
     @property
+    def demonstration(self) -> bool:
+        """True for data that comes with the package, whose truth is no secret."""
+        return bool(getattr(self, "embedded", None))
+
+    @property
     def fetchable(self) -> bool:
         return bool(self.downloads)
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from sharedtask.cache import cache_folder, cached_folder, remembered_digest
-from sharedtask.errors import MissingDataError, SharedTaskError
+from sharedtask.errors import MissingDataError, SharedTaskError, some
 from sharedtask.files import digest, link_or_copy, sha256
 from sharedtask.model.kind import Input, Manifest
 from sharedtask.model.records import Scoring, place_of
@@ -210,6 +210,21 @@ class Track:
         seed = int(digest(facts, repeat)[:7], 16)
         return json.dumps({**facts, "seed": seed, "size": size, "parameters": self.manifests[case]}) + "\n"
 
+    @property
+    def demonstration(self) -> bool:
+        return self.source.demonstration
+
+    @cached_property
+    def indivisible(self) -> str | None:
+        """Why the units cannot be divided into a public and a private share."""
+        kind = self.kind
+        if kind.test_to_train() is not None or kind.cases_share_truth:
+            return "is scored by folds, which share their labels"
+        measures = [kind.measure(name) for name in self.measures]
+        if whole := [each.name for each in measures if not each.tested and not each.descriptive]:
+            return f"has measures with no values by {kind.unit[0]} ({some(whole)})"
+        return None
+
     @cached_property
     def scoring(self) -> Scoring:
         kind, spec, baselines = self.kind, self.task.spec, self.task.baselines(self.dataset)
@@ -232,6 +247,9 @@ class Track:
             unit=kind.unit,
             units_reveal_truth=kind.units_reveal_truth,
             awaits_truth=self.source.awaits_truth,
+            demonstration=self.demonstration,
+            indivisible=self.indivisible,
+            dataset_note=self.source.note,
             size_label=kind.size_label,
             default_test=kind.default_test,
             test_to_train=kind.test_to_train(),

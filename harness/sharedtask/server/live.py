@@ -11,10 +11,10 @@ from django.conf import settings
 
 from sharedtask.errors import SharedTaskError
 from sharedtask.files import write_whole
-from sharedtask.model.phases import CAMPAIGN_FILE, CampaignFile
 from sharedtask.model.registry import kind_file
 from sharedtask.model.task import Task
 from sharedtask.model.track import Track
+from sharedtask.phases.settings import CAMPAIGN_FILE, CampaignFile
 from sharedtask.server.schedule import Schedule
 from sharedtask.server.setup import Setup
 

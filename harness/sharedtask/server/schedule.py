@@ -8,9 +8,9 @@ from itertools import permutations
 
 from sharedtask.campaign import CampaignFolders
 from sharedtask.errors import SharedTaskError, match, quote, some
-from sharedtask.model.phases import CampaignFile, Membership, Phase
 from sharedtask.model.task import Task
 from sharedtask.model.track import Track
+from sharedtask.phases.settings import CampaignFile, Membership, Phase
 from sharedtask.server.refusals import RefusalError
 from sharedtask.store.layout import Store
 from sharedtask.store.tracks import TrackStore

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from sharedtask.errors import count, quote
-from sharedtask.model.phases import Limits
+from sharedtask.phases.settings import SiteLimits
 from sharedtask.server.models import UNSUCCESSFUL, WAITING, Grant, Release, State, Submission, Team
 from sharedtask.server.refusals import RefusalError
 from sharedtask.server.schedule import PhaseTable
@@ -63,7 +63,7 @@ class Caps:
     failures: int
     checks: int
     waiting: int
-    limits: Limits
+    limits: SiteLimits
 
     def require_room(self, is_check: bool) -> None:
         if self.waiting == 0:
@@ -116,7 +116,7 @@ class Usage:
             left_total=left_total,
         )
 
-    def caps(self, limits: Limits) -> Caps:
+    def caps(self, limits: SiteLimits) -> Caps:
         since = self._at - timedelta(hours=1)
         recent = [row for row in self._sent if row["received"] > since]
         failures = sum(row["state"] in UNSUCCESSFUL and not row["is_check"] for row in recent)

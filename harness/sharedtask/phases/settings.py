@@ -14,6 +14,7 @@ from sharedtask.model.records import Run
 from sharedtask.model.spec import Bytes, Name, Settings, TomlFile
 
 CAMPAIGN_FILE = "campaign.toml"
+UNLIMITED = "unlimited"
 SECRECY = ("public", "own", "blind")
 
 
@@ -29,20 +30,33 @@ def _moment(written: object) -> object:
     return written
 
 
+def _limit(written: object) -> object:
+    if isinstance(written, str) and written.strip().casefold() == UNLIMITED:
+        return UNLIMITED
+    if type(written) is not int or written < 1:
+        raise ValueError(f'give a whole number from 1, or "{UNLIMITED}"')
+    return written
+
+
 Moment = Annotated[datetime, BeforeValidator(_moment)]
+Limit = Annotated[int | Literal["unlimited"], BeforeValidator(_limit)]
+Counts = Literal["chosen", "latest", "best"]
 
 
 class Phase(Settings):
+    """As it is written. `Rules` fills in the keys that are None."""
+
     name: Name
     tasks: list[str] = Field(min_length=1)
     opens: Moment | None = None
     closes: Moment | None = None
     accepts: list[Literal["file", "program"]] = Field(["file"], min_length=1)
     input: Literal["public", "hidden"] | None = None
-    per_day: int | None = Field(None, gt=0)
-    total: int | None = Field(None, gt=0)
+    per_day: Limit | None = None
+    total: Limit | None = None
     scores: Literal["public", "own", "blind"] = "public"
-    public_share: float | None = Field(None, gt=0, lt=1)
+    public_share: float | None = Field(None, gt=0, le=1)
+    counts: Counts | None = None
 
     @model_validator(mode="after")
     def _opens_first(self) -> Self:
@@ -59,7 +73,7 @@ class Phase(Settings):
         return SECRECY.index(self.scores), -(self.public_share or 1)
 
 
-class Limits(Settings):
+class SiteLimits(Settings):
     upload: Bytes = Field(2 * 10**9, description="The size of one submission, as it is sent")
     failures_per_hour: int = Field(60, gt=0, description="For each team")
     checks_per_hour: int = Field(120, gt=0, description="For each team")
@@ -74,7 +88,7 @@ class Site(Settings):
     about: str | None = None
     registration: Literal["open", "approval", "closed"] = "approval"
     annealers: list[Literal["S", "E", "Q", "H"]] = Field(["S"], description="The types that teams may use")
-    limits: Limits = Field(default_factory=Limits)
+    limits: SiteLimits = Field(default_factory=SiteLimits)
     phases: list[dict[str, Any]] = Field([])
 
 
