@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
 from sharedtask.evaluation.workers import Result
-from sharedtask.execution.memory import MemoryGate, free_bytes
+from sharedtask.execution.memory import SharedAmount, free_bytes
 from sharedtask.execution.workers import WorkerPool
 from sharedtask.model.track import Track
 from sharedtask.sandbox.backends import usable_cpus
@@ -43,7 +43,8 @@ class MachineWorkers(WorkerPool):
     def __init__(self) -> None:
         cores, free = len(usable_cpus()), free_bytes()
         super().__init__(max(1, min(cores, free // BYTES_FOR_A_JOB)))
-        self._cpus, self._memory = MemoryGate(cores), SharedMemory(free)
+        self._cpus = SharedAmount(cores)
+        self._memory = SharedAmount(free)
         self._one_at_a_time = threading.Lock()
 
     def call(self, function: Callable[..., Result], track: Track, *arguments: Any) -> Result:

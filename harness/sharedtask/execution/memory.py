@@ -18,7 +18,7 @@ def free_bytes() -> int:
     return free
 
 
-class MemoryGate:
+class SharedAmount:
     """An amount that threads share. One that needs more than all of it goes alone."""
 
     def __init__(self, total: int) -> None:
