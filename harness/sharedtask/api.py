@@ -12,24 +12,24 @@ import pandas as pd
 
 from sharedtask import machine
 from sharedtask.actions.accept import accept
-from sharedtask.actions.add import AddRequest, add
-from sharedtask.actions.baseline import BaselineRequest, baseline
+from sharedtask.actions.add import add
+from sharedtask.actions.baseline import baseline
 from sharedtask.actions.export import export
 from sharedtask.actions.fetch import fetch
 from sharedtask.actions.freeze import FreezeRequest, freeze
-from sharedtask.actions.judging_pool import PoolRequest, judging_pool
-from sharedtask.actions.judgments import JudgmentsRequest, judgments
+from sharedtask.actions.judging_pool import judging_pool
+from sharedtask.actions.judgments import judgments
 from sharedtask.actions.list_tasks import list_tasks
-from sharedtask.actions.primary import PrimaryRequest, primary
+from sharedtask.actions.primary import primary
 from sharedtask.actions.report import ReportRequest, report
-from sharedtask.actions.rerun import RerunRequest, rerun
-from sharedtask.actions.reusability import ReusabilityRequest, reusability
-from sharedtask.actions.run import RunRequest, run
+from sharedtask.actions.rerun import rerun
+from sharedtask.actions.reusability import reusability
+from sharedtask.actions.run import run
 from sharedtask.actions.table import TableRequest, table
 from sharedtask.actions.tabulating import TableOptions, build_tables
-from sharedtask.actions.validate import FilesRequest, FilesResult, validate
-from sharedtask.actions.verify import VerifyRequest, verify
-from sharedtask.actions.withdraw import WithdrawRequest, withdraw
+from sharedtask.actions.validate import FilesResult, validate
+from sharedtask.actions.verify import verify
+from sharedtask.actions.withdraw import withdraw
 from sharedtask.actions.workers import open_workers
 from sharedtask.analysis.combined import combine
 from sharedtask.analysis.model import Table
@@ -41,7 +41,6 @@ from sharedtask.execution.workers import WorkerPool
 from sharedtask.intake.describing import Describing
 from sharedtask.intake.frames import as_incoming
 from sharedtask.intake.incoming import Incoming
-from sharedtask.intake.teams import TeamsInNames, read_teams
 from sharedtask.model.task import ALL
 from sharedtask.remedies import with_remedies, with_remedy
 from sharedtask.render.data import flat_rows, overall_rows, unit_rows
@@ -172,15 +171,22 @@ class Campaign:
     ) -> pd.DataFrame:
         """Run the baselines, and return the table."""
         with self._working() as (campaign, workers):
-            request = BaselineRequest(
-                scope=_scope(task, dataset, variant),
-                only=_listed(only),
-                match_sizes=match_sizes,
-                options=RunOptions(
-                    annealer=annealer, repeats=repeats, no_sandbox=no_sandbox, install=install
-                ),
+            return _rows(
+                build_tables(
+                    campaign,
+                    baseline(
+                        campaign,
+                        workers,
+                        _scope(task, dataset, variant),
+                        only=_listed(only),
+                        match_sizes=match_sizes,
+                        options=RunOptions(
+                            annealer=annealer, repeats=repeats, no_sandbox=no_sandbox, install=install
+                        ),
+                    ).results,
+                    TableOptions(),
+                )
             )
-            return _rows(build_tables(campaign, baseline(campaign, workers, request).results, TableOptions()))
 
     def run(
         self,
@@ -202,9 +208,11 @@ class Campaign:
     ) -> pd.DataFrame:
         """Run a program, and return its row of each table."""
         with self._working() as (campaign, workers):
-            request = RunRequest(
-                scope=_scope(task, dataset, variant),
-                program=Path(program),
+            made = run(
+                campaign,
+                workers,
+                _scope(task, dataset, variant),
+                Path(program),
                 team=team,
                 submission=None if id is None else str(id),
                 options=RunOptions(
@@ -214,7 +222,6 @@ class Campaign:
                 phase=phase,
                 describing=Describing(describe, _tags(tags)),
             )
-            made = run(campaign, workers, request)
             rows = _rows(build_tables(campaign, made.results, TableOptions()))
         return rows[rows["run"] == made.entries[0].run.name].reset_index(drop=True)
 
@@ -234,17 +241,17 @@ class Campaign:
     ) -> pd.DataFrame:
         """Run a stored program again, or without `run` all of a table's, and return a row for each."""
         with self._working() as (campaign, workers):
-            request = RerunRequest(
-                scope=_scope(task, dataset, variant),
-                run=run,
+            rows = rerun(
+                campaign,
+                workers,
+                _scope(task, dataset, variant),
+                run,
                 source=source,
+                options=RunOptions(no_sandbox=no_sandbox, install=install),
                 hardware=hardware,
-                no_sandbox=no_sandbox,
-                install=install,
                 replace=replace,
                 phase=phase,
-            )
-            rows = rerun(campaign, workers, request).rows
+            ).rows
         return pd.DataFrame(
             [(r.run, r.dataset, r.variant, r.result, with_remedy(r.message, r.remedy)) for r in rows],
             columns=["run", "dataset", "variant", "result", "message"],
@@ -269,15 +276,19 @@ class Campaign:
         `paths` may also be one retrieval run, as a DataFrame or a nested dict, which is then called `name`.
         """
         with self._working() as (campaign, workers):
-            request = FilesRequest(
-                scope=_scope(task, dataset, variant),
-                paths=_runs(paths, name),
-                owner=TeamsInNames(team, list(read_teams(_path(teams)))),
-                problems=_path(problems),
-                strict=strict,
-                feedback=_path(feedback),
+            return _files(
+                validate(
+                    campaign,
+                    workers,
+                    _scope(task, dataset, variant),
+                    _runs(paths, name),
+                    team=team,
+                    teams=_path(teams),
+                    problems=_path(problems),
+                    strict=strict,
+                    feedback=_path(feedback),
+                )
             )
-            return _files(validate(campaign, workers, request))
 
     def add(
         self,
@@ -299,18 +310,22 @@ class Campaign:
     ) -> pd.DataFrame:
         """Like `validate`, and the valid files are scored and stored."""
         with self._working() as (campaign, workers):
-            request = AddRequest(
-                scope=_scope(task, dataset, variant),
-                paths=_runs(paths, name),
-                owner=TeamsInNames(team, list(read_teams(_path(teams)))),
-                problems=_path(problems),
-                strict=strict,
-                feedback=_path(feedback),
-                replace=replace,
-                phase=phase,
-                describing=Describing(describe, _tags(tags)),
+            return _files(
+                add(
+                    campaign,
+                    workers,
+                    _scope(task, dataset, variant),
+                    _runs(paths, name),
+                    team=team,
+                    teams=_path(teams),
+                    problems=_path(problems),
+                    strict=strict,
+                    feedback=_path(feedback),
+                    replace=replace,
+                    phase=phase,
+                    describing=Describing(describe, _tags(tags)),
+                )
             )
-            return _files(add(campaign, workers, request))
 
     def pool(
         self,
@@ -327,18 +342,19 @@ class Campaign:
         dataset: str | None = None,
     ) -> pd.DataFrame:
         """A row for each pair of topic and document to judge, or with `sizes`, for each topic and depth."""
-        request = PoolRequest(
-            scope=_scope(task, dataset),
-            depth=depth,
-            size=size,
-            per_team=_text(per_team),
-            unjudged=unjudged,
-            seed=seed,
-            phase=phase,
-            text=not (no_text or sizes),
-        )
         with self._working() as (campaign, workers):
-            found = judging_pool(campaign, workers, request)
+            found = judging_pool(
+                campaign,
+                workers,
+                _scope(task, dataset),
+                depth=depth,
+                size=size,
+                per_team=_text(per_team),
+                unjudged=unjudged,
+                seed=seed,
+                phase=phase,
+                text=not (no_text or sizes),
+            )
         if sizes:
             return pd.DataFrame(found.size_rows())
         return pd.DataFrame(found.rows()) if found.size else pd.DataFrame(columns=["topic", "document"])
@@ -353,11 +369,10 @@ class Campaign:
         review: PathLike | None = None,
     ) -> pd.DataFrame:
         """A row for each pair, with its label. `attrs["alpha"]` has the agreement, and `output` the qrels."""
-        request = JudgmentsRequest(
-            paths=_paths(paths), pools=_paths(pool), rule=rule, output=_path(output), review=_path(review)
-        )
         with self._opened():
-            judged = judgments(request)
+            judged = judgments(
+                _paths(paths), pools=_paths(pool), rule=rule, output=_path(output), review=_path(review)
+            )
         rows = pd.DataFrame({**asdict(pair), "status": pair.status} for pair in judged.pairs)
         rows["label"] = rows["label"].astype("Int64")
         rows.attrs["alpha"] = judged.alpha
@@ -375,16 +390,17 @@ class Campaign:
         dataset: str | None = None,
     ) -> pd.DataFrame:
         """A row for each run, with its two scores. `attrs["kendall_tau"]` compares the two rankings."""
-        request = ReusabilityRequest(
-            scope=_scope(task, dataset),
-            depth=depth,
-            measure=measure,
-            per_team=_text(per_team),
-            phase=phase,
-            plot=_path(plot),
-        )
         with self._working() as (campaign, workers):
-            found = reusability(campaign, workers, request)
+            found = reusability(
+                campaign,
+                workers,
+                _scope(task, dataset),
+                depth=depth,
+                measure=measure,
+                per_team=_text(per_team),
+                phase=phase,
+                plot=_path(plot),
+            )
         rows = pd.DataFrame(map(asdict, found.rows))
         rows.attrs["kendall_tau"] = found.kendall_tau
         return rows
@@ -506,7 +522,7 @@ class Campaign:
         self, task: PathLike, run: str, *, dataset: str | None = None, variant: Variant = None
     ) -> None:
         with self._opened() as campaign:
-            primary(campaign, PrimaryRequest(scope=_scope(task, dataset, variant), run=run))
+            primary(campaign, _scope(task, dataset, variant), run)
 
     def withdraw(
         self,
@@ -518,7 +534,7 @@ class Campaign:
         undo: bool = False,
     ) -> None:
         with self._opened() as campaign:
-            withdraw(campaign, WithdrawRequest(scope=_scope(task, dataset, variant), run=run, undo=undo))
+            withdraw(campaign, _scope(task, dataset, variant), run, undo=undo)
 
     def accept(self, task: PathLike, *, dataset: str | None = None, variant: Variant = None) -> pd.DataFrame:
         """A row for each run that was stale. One with a `refusal` does not fit the new input."""
@@ -538,6 +554,7 @@ class Campaign:
         at: str | None = None,
     ) -> pd.DataFrame:
         """A row for each scored run, whose `result` is same, different or not checked."""
-        request = VerifyRequest(scope=_scope(task or ALL, dataset, variant), at=at)
         with self._working() as (campaign, workers):
-            return pd.DataFrame(map(asdict, verify(campaign, workers, request)))
+            return pd.DataFrame(
+                map(asdict, verify(campaign, workers, _scope(task or ALL, dataset, variant), at=at))
+            )

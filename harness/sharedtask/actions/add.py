@@ -1,15 +1,18 @@
 """Check, store and score run files."""
 
 import logging
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from pathlib import Path
 
-from sharedtask.actions.validate import FilesRequest, FilesResult, conclude
-from sharedtask.campaign import CampaignFolders
+from sharedtask.actions.validate import FilesResult, checker_for, conclude
+from sharedtask.campaign import CampaignFolders, Scope
 from sharedtask.evaluation.workers import Workers
 from sharedtask.intake.adding import Adder
 from sharedtask.intake.describing import Describing
 from sharedtask.intake.inbox import Inbox
-from sharedtask.intake.teams import TeamsInNames
+from sharedtask.intake.incoming import Incoming
+from sharedtask.intake.routing import Router
+from sharedtask.intake.teams import TeamsInNames, read_teams
 from sharedtask.model.records import Entry, TrackResults
 from sharedtask.phases.settings import CampaignFile
 from sharedtask.store.layout import Store
@@ -17,30 +20,37 @@ from sharedtask.store.layout import Store
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True, kw_only=True)
-class AddRequest(FilesRequest):
-    replace: bool = False
-    phase: str | None = None
-    """Without one, a run joins its table's strictest phase."""
-    describing: Describing = field(default_factory=Describing)
-
-
-def add(campaign: CampaignFolders, workers: Workers, request: AddRequest) -> FilesResult:
-    store, phases = campaign.store, CampaignFile.at(campaign.root)
+def add(
+    campaign: CampaignFolders,
+    workers: Workers,
+    scope: Scope,
+    paths: Sequence[Path | Incoming],
+    *,
+    team: str | None,
+    teams: Path | None,
+    problems: Path | None,
+    strict: bool,
+    feedback: Path | None,
+    replace: bool,
+    phase: str | None,
+    describing: Describing,
+) -> FilesResult:
+    """Without a `phase`, a run joins its table's strictest."""
+    store = campaign.store
+    phases = CampaignFile.at(campaign.root)
+    router = Router(campaign, scope, TeamsInNames(team, list(read_teams(teams))))
     adder = Adder(
         store,
-        request.checker(campaign, workers),
-        request.replace,
-        phase_of=lambda track: phases.membership(track.task.id, track.stored_as, request.phase),
+        checker_for(campaign, workers, problems, strict),
+        replace,
+        phase_of=lambda track: phases.membership(track.task.id, track.stored_as, phase),
     )
     with Inbox() as inbox:
-        result = conclude(request, adder.add(request.routes(campaign, inbox)))
+        result = conclude(adder.add(router.routes(paths, inbox)), feedback)
     for file in result.files:
         if file.valid and file.route.track:
-            request.describing.apply(store.of(file.route.track), file.route.run)
-    # A sender is one team, which is not to learn of others' answers.
-    if isinstance(request.owner, TeamsInNames):
-        _point_out_copies(store, result)
+            describing.apply(store.of(file.route.track), file.route.run)
+    _point_out_copies(store, result)
     return result
 
 

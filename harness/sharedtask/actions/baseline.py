@@ -1,7 +1,7 @@
 """Run, store and score a task's baselines."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 
 from sharedtask.actions.run import RunsMade
@@ -15,25 +15,25 @@ from sharedtask.model.records import BASELINE_TEAM, Run
 from sharedtask.quantumclef.annealing.records import ledger_of
 
 
-@dataclass(frozen=True, kw_only=True)
-class BaselineRequest:
-    scope: Scope
-    only: Sequence[str] = ()
-    match_sizes: bool = False
-    options: RunOptions = field(default_factory=RunOptions)
-
-
-def baseline(campaign: CampaignFolders, workers: WorkerPool, request: BaselineRequest) -> RunsMade:
+def baseline(
+    campaign: CampaignFolders,
+    workers: WorkerPool,
+    scope: Scope,
+    *,
+    only: Sequence[str] = (),
+    match_sizes: bool = False,
+    options: RunOptions,
+) -> RunsMade:
     made = RunsMade()
-    for track in campaign.present(request.scope, for_baselines=True):
+    for track in campaign.present(scope, for_baselines=True):
         matching = track.task.spec.matching
-        if request.match_sizes and not (matching.baseline or matching.random):
+        if match_sizes and not (matching.baseline or matching.random):
             raise track.task.file.error(
                 "matching sizes needs [matching] with `baseline` or `random`.", "matching"
             )
-        executor = Executor(campaign.store, workers, track, request.options)
-        runs = _run_baselines(executor, request.only)
-        if request.match_sizes:
+        executor = Executor(campaign.store, workers, track, options)
+        runs = _run_baselines(executor, only)
+        if match_sizes:
             runs += _run_at_each_size(executor)
         made.take(executor, runs)
     return made

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Set
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from statistics import median
 from typing import Any
 
@@ -17,20 +17,6 @@ from sharedtask.model.track import Track
 from sharedtask.retrieval.pooling import JudgingPool, chosen_runs, gather, poolable, select, usable_runs
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True, kw_only=True)
-class PoolRequest:
-    scope: Scope
-    depth: int | None = None
-    size: int | None = None
-    """The number of documents for each topic."""
-    per_team: str | None = None
-    """`primary`, or a number of runs."""
-    unjudged: bool = False
-    seed: int = 0
-    phase: str | None = None
-    text: bool = True
 
 
 def runs_to_pool(campaign: CampaignFolders, scope: Scope, phase: str | None) -> tuple[Track, TrackResults]:
@@ -49,15 +35,15 @@ def runs_to_pool(campaign: CampaignFolders, scope: Scope, phase: str | None) -> 
     return track, tables_of_phase(campaign, [results], phase)[0] if phase else results
 
 
-def _depth(request: PoolRequest, most_judged: int) -> int:
-    if request.size is not None and request.size < 1:
+def _depth(depth: int | None, size: int | None, most_judged: int) -> int:
+    if size is not None and size < 1:
         raise SharedTaskError("A pool's size for each topic starts at 1.")
-    if request.depth is not None:
-        return request.depth
-    if request.size is None:
+    if depth is not None:
+        return depth
+    if size is None:
         raise SharedTaskError("A pool needs a depth, or a size for each topic.", remedy="depth")
     # At this depth, any one run that goes so far fills a topic.
-    return request.size + most_judged
+    return size + most_judged
 
 
 def _texts(
@@ -91,17 +77,30 @@ def _report(pool: JudgingPool) -> None:
     log.info("By depth: %s.", "; ".join(by_depth))
 
 
-def judging_pool(campaign: CampaignFolders, workers: Workers, request: PoolRequest) -> JudgingPool:
-    track, results = runs_to_pool(campaign, request.scope, request.phase)
+def judging_pool(
+    campaign: CampaignFolders,
+    workers: Workers,
+    scope: Scope,
+    *,
+    depth: int | None = None,
+    size: int | None = None,
+    per_team: str | None = None,
+    unjudged: bool = False,
+    seed: int = 0,
+    phase: str | None = None,
+    text: bool = True,
+) -> JudgingPool:
+    """`size` counts the documents of each topic, and `per_team` is `primary` or a number of runs."""
+    track, results = runs_to_pool(campaign, scope, phase)
     kind = poolable(track)
-    judged = kind.judgments(track.data) if request.unjudged else {}
-    depth = _depth(request, most_judged=max(map(len, judged.values()), default=0))
-    runs = chosen_runs(usable_runs(campaign.store.of(track), results), results, request.per_team)
-    ranks = select(gather(workers, track, runs, depth), judged, request.size, request.seed)
-    if request.depth is None:
+    judged = kind.judgments(track.data) if unjudged else {}
+    deepest = _depth(depth, size, most_judged=max(map(len, judged.values()), default=0))
+    runs = chosen_runs(usable_runs(campaign.store.of(track), results), results, per_team)
+    ranks = select(gather(workers, track, runs, deepest), judged, size, seed)
+    if depth is None:
         depth = max((rank for each in ranks.values() for rank in each.values()), default=1)
     pool = JudgingPool(ranks, [stored.run.name for stored in runs], depth)
-    if request.text and pool.size:
+    if text and pool.size:
         topics = {topic for topic, documents in ranks.items() if documents}
         documents = {document for each in ranks.values() for document in each}
         pool = replace(

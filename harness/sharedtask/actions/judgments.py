@@ -16,17 +16,6 @@ UNJUDGED, DISPUTED = "unjudged", "disputed"
 
 
 @dataclass(frozen=True, kw_only=True)
-class JudgmentsRequest:
-    paths: Sequence[Path]
-    pools: Sequence[Path] = ()
-    """The files that the assessors were given, as `pool` wrote them."""
-    rule: str = "majority"
-    output: Path | None = None
-    review: Path | None = None
-    """Where to list the pairs that need another look."""
-
-
-@dataclass(frozen=True, kw_only=True)
 class JudgedPair:
     topic: str
     document: str
@@ -62,7 +51,7 @@ def _assessors(paths: Sequence[Path]) -> dict[Path, str]:
     return {path: path.stem if stems.count(path.stem) == 1 else str(path) for path in distinct}
 
 
-def _report(judged: Judged, request: JudgmentsRequest) -> None:
+def _report(judged: Judged, rule: str, reviewed: bool) -> None:
     labelled = [pair for pair in judged.pairs if pair.label is not None]
     log.info(
         "%s of %s have a label, from %s, and %s are relevant.",
@@ -71,10 +60,10 @@ def _report(judged: Judged, request: JudgmentsRequest) -> None:
         count(len({name for pair in labelled for name in pair.labels}), "assessor"),
         f"{sum((pair.label or 0) >= 1 for pair in labelled):,}",
     )
-    for status, fate in ((UNJUDGED, "left out"), (DISPUTED, f"settled by the {request.rule.lower()} label")):
+    for status, fate in ((UNJUDGED, "left out"), (DISPUTED, f"settled by the {rule.lower()} label")):
         listed = [f"{pair.topic} {pair.document}" for pair in judged.pairs if pair.status == status]
         if listed:
-            remedy = "review" if len(listed) > 10 and not request.review else None
+            remedy = "review" if len(listed) > 10 and not reviewed else None
             heading = count(len(listed), f"{status} pair")
             log.warning("%s, %s: %s.", heading, fate, some(listed, 10), extra={"remedy": remedy})
     shared = count(sum(len(pair.labels) > 1 for pair in labelled), "pair")
@@ -87,8 +76,6 @@ def _report(judged: Judged, request: JudgmentsRequest) -> None:
         )
     else:
         log.info("No pair was judged twice, so agreement is not measured.")
-    if not request.pools:
-        log.info("The ids were not checked against a pool.", extra={"remedy": "pool"})
 
 
 def _review(judged: Judged) -> str:
@@ -107,14 +94,22 @@ def _review(judged: Judged) -> str:
     return as_csv(rows) if rows else "topic,document,label,status,saved_as\n"
 
 
-def judgments(request: JudgmentsRequest) -> Judged:
-    settle = RULES[choose("rule", request.rule, RULES)]
-    read = {path.resolve() for path in (*request.paths, *request.pools)}
-    for path in filter(None, (request.output, request.review)):
+def judgments(
+    paths: Sequence[Path],
+    *,
+    pools: Sequence[Path] = (),
+    rule: str = "majority",
+    output: Path | None = None,
+    review: Path | None = None,
+) -> Judged:
+    """`pools` are the files that the assessors were given. `review` lists the pairs to look at again."""
+    settle = RULES[choose("rule", rule, RULES)]
+    read = {path.resolve() for path in (*paths, *pools)}
+    for path in filter(None, (output, review)):
         if path.resolve() in read:
             raise SharedTaskError(f"{path} is one of the files to read. Write to another.")
-    assessed = Assessed(PooledPairs(request.pools) if request.pools else None)
-    for path, assessor in _assessors(request.paths).items():
+    assessed = Assessed(PooledPairs(pools) if pools else None)
+    for path, assessor in _assessors(paths).items():
         assessed.read(path, assessor)
     units = [list(labels.values()) for labels in assessed.labels.values()]
     if not any(units):
@@ -132,9 +127,11 @@ def judgments(request: JudgmentsRequest) -> Judged:
         for (topic, document), labels in sorted(assessed.labels.items())
     ]
     judged = Judged(pairs, krippendorff_alpha(units))
-    _report(judged, request)
-    if request.output:
-        write_whole(request.output, judged.qrels())
-    if request.review:
-        write_whole(request.review, _review(judged))
+    _report(judged, rule, reviewed=bool(review))
+    if not pools:
+        log.info("The ids were not checked against a pool.", extra={"remedy": "pool"})
+    if output:
+        write_whole(output, judged.qrels())
+    if review:
+        write_whole(review, _review(judged))
     return judged

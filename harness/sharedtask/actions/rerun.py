@@ -1,5 +1,6 @@
 """Run stored programs again: on their own dataset to check the answers, or on another to make new runs."""
 
+import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
@@ -25,21 +26,6 @@ Result = Literal["same", "different", "stored", "failed", "refused", "no-program
 ON_HARDWARE = ("Q", "H")
 
 
-@dataclass(frozen=True, kw_only=True)
-class RerunRequest:
-    scope: Scope
-    """Its dataset is the one to run on. Without one, it is the run's own."""
-    run: str | None
-    """None for all runs of the table."""
-    source: str | None = None
-    """The dataset whose table has the run."""
-    hardware: bool = False
-    no_sandbox: bool = False
-    install: bool = False
-    replace: bool = False
-    phase: str | None = None
-
-
 @dataclass(frozen=True)
 class Rerun:
     run: str
@@ -61,23 +47,23 @@ class Reruns:
         return all(row.result in ("same", "stored", "no-program") for row in self.rows)
 
 
-def _sources(campaign: CampaignFolders, request: RerunRequest) -> list[Track]:
+def _sources(campaign: CampaignFolders, scope: Scope, run: str | None, source: str | None) -> list[Track]:
     """The tables to take the runs from: those of one dataset, in each variant that is asked for."""
-    store, scope = campaign.store, request.scope
-    tracks = tracks_with_runs(campaign, Scope(scope.task, request.source, scope.variant))
-    if request.run:
-        tracks = [track for track in tracks if store.of(track).latest(request.run)]
+    store = campaign.store
+    tracks = tracks_with_runs(campaign, Scope(scope.task, source, scope.variant))
+    if run:
+        tracks = [track for track in tracks if store.of(track).latest(run)]
         asked = campaign.task(scope.task).dataset(scope.dataset) if scope.dataset else None
         likely = [track for track in tracks if track.dataset == asked]
     else:
         likely = [track for track in tracks if _has_programs_of_teams(store.of(track).runs())]
     datasets = list(dict.fromkeys(track.dataset for track in likely or tracks))
     if not datasets:
-        what = f"is no run {quote(request.run)}" if request.run else "are no runs"
-        where = f" on {request.source}" if request.source else ""
+        what = f"is no run {quote(run)}" if run else "are no runs"
+        where = f" on {source}" if source else ""
         raise SharedTaskError(f"There {what} of that task{where} in {campaign.runs}.")
     if len(datasets) > 1:
-        what = f"{quote(request.run)} is a run" if request.run else "There are runs"
+        what = f"{quote(run)} is a run" if run else "There are runs"
         raise SharedTaskError(f"{what} on several datasets: {some(datasets)}.", remedy="rerun-from")
     return [track for track in tracks if track.dataset == datasets[0]]
 
@@ -120,26 +106,27 @@ class _Rerunner:
 
     campaign: CampaignFolders
     workers: WorkerPool
-    request: RerunRequest
     source: Track
     target: Track
+    options: RunOptions
+    hardware: bool
+    replace: bool
+    phase: str | None
 
     @property
     def makes_runs(self) -> bool:
         return self.target.dataset != self.source.dataset
 
-    def chosen(self) -> list[StoredRun]:
+    def chosen(self, run: str | None) -> list[StoredRun]:
         table = self.campaign.store.of(self.source)
-        if self.request.run:
-            return list(filter(None, [table.latest(self.request.run)]))
+        if run:
+            return list(filter(None, [table.latest(run)]))
         # The other roles are made at the sizes of one table's runs, and mean nothing in another.
         roles = ("ranked", "repeat")
         return [stored for stored in table.runs() if stored.run.role in roles and not stored.withdrawn]
 
     def executor(self, annealer: str = "S") -> Executor:
-        options = RunOptions(
-            annealer=annealer, no_sandbox=self.request.no_sandbox, install=self.request.install
-        )
+        options = dataclasses.replace(self.options, annealer=annealer)
         return Executor(self.campaign.store, self.workers, self.target, options)
 
     def row(self, name: str, result: Result, message: str, remedy: str | None = None) -> Rerun:
@@ -160,7 +147,7 @@ class _Rerunner:
             raise SharedTaskError(f"{refusal} {reason}")
         annealer = run.extra(RunAnnealing).annealer or "S"
         # A program that sent no problem then, perhaps because it crashed first, may send some now.
-        if annealer in ON_HARDWARE and not self.request.hardware:
+        if annealer in ON_HARDWARE and not self.hardware:
             raise SharedTaskError(f"{quote(run.name)} could spend real D-Wave time.", remedy="hardware")
         executor = self.executor(annealer)
         with work_folder() as scratch:
@@ -178,7 +165,7 @@ class _Rerunner:
 
     def _plan(self, run: Run, program: Program, options: RunOptions) -> Plan:
         phases = CampaignFile.at(self.campaign.root)
-        joined = phases.membership(self.target.task.id, self.target.stored_as, self.request.phase)
+        joined = phases.membership(self.target.task.id, self.target.stored_as, self.phase)
         is_baseline = run.origin == "baseline"
         return Plan(
             program=program,
@@ -197,12 +184,12 @@ class _Rerunner:
     def _store(self, executor: Executor, plan: Plan, original: Run) -> Rerun:
         present = executor.store.latest(plan.name) if plan.origin == "baseline" else None
         # `baseline` supersedes a stored baseline unasked, but here the stored one may be the newer.
-        if present and present.run.hashes.get("program") != plan.program.hash and not self.request.replace:
+        if present and present.run.hashes.get("program") != plan.program.hash and not self.replace:
             raise SharedTaskError(
                 f"{quote(plan.name)} is stored on {self.target.dataset}, from a different program.",
                 remedy="replace",
             )
-        (made,) = executor.execute([plan], self.request.replace)
+        (made,) = executor.execute([plan], self.replace)
         about = self.campaign.store.of(self.source).descriptions.of(original.name)
         with executor.store.locked():
             if about != About() and executor.store.descriptions.of(made.name) == About():
@@ -212,14 +199,26 @@ class _Rerunner:
         return self.row(made.name, "stored", f"The program is that of {plan.rerun_of}.")
 
 
-def rerun(campaign: CampaignFolders, workers: WorkerPool, request: RerunRequest) -> Reruns:
+def rerun(
+    campaign: CampaignFolders,
+    workers: WorkerPool,
+    scope: Scope,
+    run: str | None,
+    *,
+    source: str | None,
+    options: RunOptions,
+    hardware: bool,
+    replace: bool,
+    phase: str | None,
+) -> Reruns:
+    """Take `run`, or all runs, from the dataset `source` to that of `scope`, by default their own."""
     done = Reruns()
-    for source in _sources(campaign, request):
-        dataset = request.scope.dataset or source.dataset
-        (target,) = campaign.present(Scope(request.scope.task, source.task.dataset(dataset), source.variant))
-        rerunner = _Rerunner(campaign, workers, request, source, target)
-        each = rerunner.one if request.run else rerunner.one_of_many
-        rows = [each(stored) for stored in rerunner.chosen()]
+    for origin in _sources(campaign, scope, run, source):
+        dataset = scope.dataset or origin.dataset
+        (target,) = campaign.present(Scope(scope.task, origin.task.dataset(dataset), origin.variant))
+        rerunner = _Rerunner(campaign, workers, origin, target, options, hardware, replace, phase)
+        each = rerunner.one if run else rerunner.one_of_many
+        rows = [each(stored) for stored in rerunner.chosen(run)]
         done.rows += rows
         if any(row.result in ("stored", "failed") for row in rows):
             done.results.append(current_results(campaign.store.of(target), workers, target))

@@ -1,7 +1,6 @@
 """Test whether the judgments would be fair to a team that had not taken part."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from sharedtask.actions.judging_pool import runs_to_pool
@@ -15,36 +14,36 @@ from sharedtask.model.records import TrackResults
 from sharedtask.retrieval.reusability import leave_teams_out
 
 
-@dataclass(frozen=True, kw_only=True)
-class ReusabilityRequest:
-    scope: Scope
-    depth: int
-    measure: str | None = None
-    per_team: str | None = None
-    phase: str | None = None
-    plot: Path | None = None
-
-
-def reusability(campaign: CampaignFolders, workers: Workers, request: ReusabilityRequest) -> Reusability:
-    if request.plot:
-        choose("format of a plot called", request.plot.suffix, (".svg", ".pdf"))
-    track, results = runs_to_pool(campaign, request.scope, request.phase)
-    wanted = request.measure or track.measures[0]
+def reusability(
+    campaign: CampaignFolders,
+    workers: Workers,
+    scope: Scope,
+    *,
+    depth: int,
+    measure: str | None = None,
+    per_team: str | None = None,
+    phase: str | None = None,
+    plot: Path | None = None,
+) -> Reusability:
+    if plot:
+        choose("format of a plot called", plot.suffix, (".svg", ".pdf"))
+    track, results = runs_to_pool(campaign, scope, phase)
+    wanted = measure or track.measures[0]
     measure = match(wanted, track.measures) or track.kind.measure(wanted).name
     found = leave_teams_out(
         campaign.store.of(track),
         workers,
         track.with_measures([measure]),
         results,
-        depth=request.depth,
+        depth=depth,
         measure=measure,
-        per_team=request.per_team,
+        per_team=per_team,
     )
-    if request.plot:
+    if plot:
         from sharedtask.render.reuse import picture
 
         drawn = picture(found)
-        request.plot.write_bytes(drawn.svg if request.plot.suffix.lower() == ".svg" else drawn.pdf)
+        plot.write_bytes(drawn.svg if plot.suffix.lower() == ".svg" else drawn.pdf)
     return found
 
 

@@ -14,20 +14,6 @@ from sharedtask.model.records import Entry, Outcome, Run, TrackResults
 from sharedtask.phases.settings import CampaignFile
 
 
-@dataclass(frozen=True, kw_only=True)
-class RunRequest:
-    scope: Scope
-    program: Path
-    team: str
-    submission: str | None = None
-    """Without one, the id is the name of the program's folder."""
-    options: RunOptions = field(default_factory=RunOptions)
-    replace: bool = False
-    phase: str | None = None
-    """Without one, the run joins its table's strictest phase."""
-    describing: Describing = field(default_factory=Describing)
-
-
 @dataclass
 class RunsMade:
     entries: list[Entry] = field(default_factory=list)
@@ -45,22 +31,35 @@ class RunsMade:
         self.entries += filter(None, (results.named(run.name) for run in runs))
 
 
-def run(campaign: CampaignFolders, workers: WorkerPool, request: RunRequest) -> RunsMade:
-    made, options = RunsMade(), request.options
+def run(
+    campaign: CampaignFolders,
+    workers: WorkerPool,
+    scope: Scope,
+    folder: Path,
+    *,
+    team: str,
+    submission: str | None = None,
+    options: RunOptions,
+    replace: bool = False,
+    phase: str | None = None,
+    describing: Describing,
+) -> RunsMade:
+    """Without a `submission`, the id is the folder's name. Without a `phase`, the run joins the strictest."""
+    made = RunsMade()
     phases = CampaignFile.at(campaign.root)
-    for track in campaign.present(request.scope):
+    for track in campaign.present(scope):
         executor = Executor(campaign.store, workers, track, options)
-        program = executor.load(request.program)
+        program = executor.load(folder)
         plan = Plan(
             program=program,
             origin="program",
-            team=checked_name("team", request.team),
-            submission=checked_id(request.submission or program.folder.name),
+            team=checked_name("team", team),
+            submission=checked_id(submission or program.folder.name),
             annealer=options.annealer_type,
-            phase=phases.membership(track.task.id, track.stored_as, request.phase),
+            phase=phases.membership(track.task.id, track.stored_as, phase),
         )
-        runs = executor.execute([plan, *repeats_of([plan], options.repeats)], request.replace)
-        request.describing.apply(executor.store, runs[0].name)
+        runs = executor.execute([plan, *repeats_of([plan], options.repeats)], replace)
+        describing.apply(executor.store, runs[0].name)
         made.take(executor, runs)
         executor.report_quota(plan.team, made.entries)
     return made

@@ -11,30 +11,17 @@ from sharedtask.intake.checking import Checked, Checker
 from sharedtask.intake.feedback import write_feedback
 from sharedtask.intake.inbox import Inbox
 from sharedtask.intake.incoming import Incoming
-from sharedtask.intake.routing import Route, Router
-from sharedtask.intake.teams import Sender, TeamsInNames
+from sharedtask.intake.routing import Router
+from sharedtask.intake.teams import TeamsInNames, read_teams
 from sharedtask.model.records import Outcome
 from sharedtask.quantumclef.annealing.declared import ProblemIdCheck, read_problems
 from sharedtask.quantumclef.annealing.issued import IssuedProblems
 
 
-@dataclass(frozen=True, kw_only=True)
-class FilesRequest:
-    scope: Scope
-    paths: Sequence[Path | Incoming]
-    owner: Sender | TeamsInNames
-    problems: Path | None = None
-    """The organiser's list of annealing problems."""
-    strict: bool = False
-    feedback: Path | None = None
-
-    def checker(self, campaign: CampaignFolders, workers: Workers) -> Checker:
-        ids = ProblemIdCheck(read_problems(self.problems), IssuedProblems(campaign.store))
-        return Checker(workers, self.strict, hooks=[ids])
-
-    def routes(self, campaign: CampaignFolders, inbox: Inbox) -> list[Route]:
-        router = Router(campaign, self.scope, self.owner)
-        return [router.route(incoming) for incoming in inbox.gather(self.paths, router.takes_zip)]
+def checker_for(campaign: CampaignFolders, workers: Workers, problems: Path | None, strict: bool) -> Checker:
+    """`problems` is the organiser's list of annealing problems."""
+    ids = ProblemIdCheck(read_problems(problems), IssuedProblems(campaign.store))
+    return Checker(workers, strict, hooks=[ids])
 
 
 @dataclass(frozen=True)
@@ -54,18 +41,30 @@ class FilesResult:
             raise SharedTaskError("\n".join(lines))
 
 
-def conclude(request: FilesRequest, files: Sequence[Checked]) -> FilesResult:
+def conclude(files: Sequence[Checked], feedback: Path | None) -> FilesResult:
     result = FilesResult([file for file in files if not file.route.obstacle], {})
     for file in files:
         if file.route.obstacle:
             result.obstacles.setdefault(file.route.obstacle, []).append(file.route.incoming.name)
-    if request.feedback:
-        write_feedback(result.files, request.feedback)
+    if feedback:
+        write_feedback(result.files, feedback)
     return result
 
 
-def validate(campaign: CampaignFolders, workers: Workers, request: FilesRequest) -> FilesResult:
-    checker = request.checker(campaign, workers)
+def validate(
+    campaign: CampaignFolders,
+    workers: Workers,
+    scope: Scope,
+    paths: Sequence[Path | Incoming],
+    *,
+    team: str | None,
+    teams: Path | None,
+    problems: Path | None,
+    strict: bool,
+    feedback: Path | None,
+) -> FilesResult:
+    router = Router(campaign, scope, TeamsInNames(team, list(read_teams(teams))))
+    checker = checker_for(campaign, workers, problems, strict)
     with Inbox() as inbox:
-        checked = workers.map(checker.validate, request.routes(campaign, inbox), ordered=True)
-        return conclude(request, [file for _, file in checked])
+        checked = workers.map(checker.validate, router.routes(paths, inbox), ordered=True)
+        return conclude([file for _, file in checked], feedback)

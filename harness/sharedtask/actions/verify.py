@@ -19,19 +19,16 @@ from sharedtask.store.tracks import TrackStore
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True, kw_only=True)
-class VerifyRequest:
-    scope: Scope
-    at: str | None = None
-
-
-def verify(campaign: CampaignFolders, workers: Workers, request: VerifyRequest) -> list[Finding]:
-    scope, named = request.scope, []
+def verify(
+    campaign: CampaignFolders, workers: Workers, scope: Scope, *, at: str | None = None
+) -> list[Finding]:
+    named = []
     if not scope.every_task:
         task = campaign.task(scope.task)
-        scope, named = Scope(task.id, scope.dataset, scope.variant), campaign.tracks(task)
+        scope = Scope(task.id, scope.dataset, scope.variant)
+        named = campaign.tracks(task)
     verifier = _Verifier(campaign, workers, scope, named)
-    findings = list(verifier.frozen(request.at) if request.at else verifier.live())
+    findings = list(verifier.frozen(at) if at else verifier.live())
     if not findings:
         raise SharedTaskError(f"There are no such scored runs in {campaign.runs}.")
     return findings

@@ -1,19 +1,10 @@
 """Take a run out of the tables, or put it back."""
 
-from dataclasses import dataclass
-
 from sharedtask.campaign import CampaignFolders, Scope
 from sharedtask.errors import SharedTaskError, quote, some
 from sharedtask.evaluation.finding import tracks_with_runs
 from sharedtask.intake.admission import set_withdrawn
 from sharedtask.model.track import Track
-
-
-@dataclass(frozen=True, kw_only=True)
-class WithdrawRequest:
-    scope: Scope
-    run: str
-    undo: bool = False
 
 
 def tracks_holding(campaign: CampaignFolders, scope: Scope, run: str) -> list[Track]:
@@ -27,8 +18,8 @@ def tracks_holding(campaign: CampaignFolders, scope: Scope, run: str) -> list[Tr
     return holding
 
 
-def withdraw(campaign: CampaignFolders, request: WithdrawRequest) -> list[Track]:
-    holding = tracks_holding(campaign, request.scope, request.run)
+def withdraw(campaign: CampaignFolders, scope: Scope, run: str, *, undo: bool = False) -> list[Track]:
+    holding = tracks_holding(campaign, scope, run)
     for track in holding:
-        set_withdrawn(track, campaign.store.of(track), request.run, withdrawn=not request.undo)
+        set_withdrawn(track, campaign.store.of(track), run, withdrawn=not undo)
     return holding

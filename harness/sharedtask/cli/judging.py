@@ -40,22 +40,23 @@ def pool(
     data: o.Data = None,
 ) -> None:
     """Print the documents to judge: the union of the runs' first documents."""
-    from sharedtask.actions.judging_pool import PoolRequest, judging_pool
+    from sharedtask.actions.judging_pool import judging_pool
     from sharedtask.render.judging_pool import FORMATS, lines, sizes_document
 
     chosen = choose("format", form or "csv", FORMATS)
-    request = PoolRequest(
-        scope=scope_of(task, dataset),
-        depth=depth,
-        size=size,
-        per_team=per_team,
-        unjudged=unjudged,
-        seed=seed,
-        phase=phase,
-        text=not (no_text or sizes),
-    )
     with workers_of(jobs) as workers:
-        found = judging_pool(campaign_at(runs, data), workers, request)
+        found = judging_pool(
+            campaign_at(runs, data),
+            workers,
+            scope_of(task, dataset),
+            depth=depth,
+            size=size,
+            per_team=per_team,
+            unjudged=unjudged,
+            seed=seed,
+            phase=phase,
+            text=not (no_text or sizes),
+        )
     if sizes and not form:
         print(for_terminal(sizes_document({each: found.sizes(each) for each in found.depths})), end="")
     else:
@@ -80,11 +81,9 @@ def judgments(
     ] = None,
 ) -> None:
     """Print qrels made from assessors' files, and report their agreement."""
-    from sharedtask.actions.judgments import JudgmentsRequest, judgments
+    from sharedtask.actions.judgments import judgments
 
-    judged = judgments(
-        JudgmentsRequest(paths=files, pools=pool or (), rule=rule, output=output, review=review)
-    )
+    judged = judgments(files, pools=pool or (), rule=rule, output=output, review=review)
     if output is None:
         print(judged.qrels(), end="")
 
@@ -105,13 +104,19 @@ def reusability(
     data: o.Data = None,
 ) -> None:
     """Score each run without the judgments that only its team brought to the pool."""
-    from sharedtask.actions.reusability import ReusabilityRequest, reusability
+    from sharedtask.actions.reusability import reusability
     from sharedtask.render.reuse import FORMATS, document, render
 
     form = choose("format", {"markdown": "md", "latex": "tex"}.get(form.lower(), form), FORMATS)
-    request = ReusabilityRequest(
-        scope=scope_of(task, dataset), depth=depth, measure=measure, per_team=per_team, phase=phase, plot=plot
-    )
     with workers_of(jobs) as workers:
-        found = reusability(campaign_at(runs, data), workers, request)
+        found = reusability(
+            campaign_at(runs, data),
+            workers,
+            scope_of(task, dataset),
+            depth=depth,
+            measure=measure,
+            per_team=per_team,
+            phase=phase,
+            plot=plot,
+        )
     print(for_terminal(document(found)) if form == "terminal" else render(found, form), end="")

@@ -22,10 +22,9 @@ def withdraw(
     data: o.Data = None,
 ) -> None:
     """Take a run out of the tables, and delete nothing."""
-    from sharedtask.actions.withdraw import WithdrawRequest, withdraw
+    from sharedtask.actions.withdraw import withdraw
 
-    request = WithdrawRequest(scope=scope_of(task, dataset, variant), run=name, undo=undo)
-    tracks = withdraw(campaign_at(runs, data), request)
+    tracks = withdraw(campaign_at(runs, data), scope_of(task, dataset, variant), name, undo=undo)
     print_lines([f"{name} is {'back in' if undo else 'withdrawn from'} {track}." for track in tracks])
 
 
@@ -38,9 +37,9 @@ def primary(
     data: o.Data = None,
 ) -> None:
     """Name a team's primary run."""
-    from sharedtask.actions.primary import PrimaryRequest, primary
+    from sharedtask.actions.primary import primary
 
-    teams = primary(campaign_at(runs, data), PrimaryRequest(scope=scope_of(task, dataset, variant), run=name))
+    teams = primary(campaign_at(runs, data), scope_of(task, dataset, variant), name)
     print_lines([f"{name} is the primary run of team {team} in {track}." for track, team in teams.items()])
 
 
@@ -102,14 +101,12 @@ def verify(
     data: o.Data = None,
 ) -> None:
     """Score stored answers again, and report any difference."""
-    from sharedtask.actions.verify import VerifyRequest, verify
+    from sharedtask.actions.verify import verify
     from sharedtask.evaluation.verifying import DIFFERENT, SAME, UNCHECKED, Finding
 
     campaign = campaign_at(runs, data)
     with workers_of(jobs, scheduler) as workers:
-        findings = verify(
-            campaign, workers, VerifyRequest(scope=scope_of(task or "all", dataset, variant), at=at)
-        )
+        findings = verify(campaign, workers, scope_of(task or "all", dataset, variant), at=at)
     # Runs with the same finding share a line.
     groups: dict[Finding, list[str]] = {}
     for finding in findings:

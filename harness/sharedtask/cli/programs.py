@@ -38,22 +38,23 @@ def baseline(
     data: o.Data = None,
 ) -> None:
     """Run and score the baselines, and print the table."""
-    from sharedtask.actions.baseline import BaselineRequest, baseline
+    from sharedtask.actions.baseline import baseline
     from sharedtask.actions.tabulating import TableOptions, build_tables
     from sharedtask.execution.plans import RunOptions
 
     campaign = campaign_at(runs, data)
-    request = BaselineRequest(
-        scope=scope_of(task, dataset, variant),
-        only=only or (),
-        match_sizes=match_sizes,
-        options=RunOptions(annealer=annealer, repeats=repeats, no_sandbox=no_sandbox, install=install),
-    )
     with workers_of(jobs, scheduler) as workers:
-        made = baseline(campaign, workers, request)
+        made = baseline(
+            campaign,
+            workers,
+            scope_of(task, dataset, variant),
+            only=only or (),
+            match_sizes=match_sizes,
+            options=RunOptions(annealer=annealer, repeats=repeats, no_sandbox=no_sandbox, install=install),
+        )
     tables = build_tables(campaign, made.results, TableOptions())
     details = match_sizes or _compares(annealer, repeats)
-    print_tables(tables, combined=request.scope.every_dataset, details=details)
+    print_tables(tables, combined=scope_of(task, dataset).every_dataset, details=details)
     raise Exit(0 if made.all_ok else 1)
 
 
@@ -83,29 +84,32 @@ def run(
     data: o.Data = None,
 ) -> None:
     """Run and score a participant's program."""
-    from sharedtask.actions.run import RunRequest, run
+    from sharedtask.actions.run import run
     from sharedtask.actions.tabulating import TableOptions, build_tables
     from sharedtask.execution.plans import RunOptions
     from sharedtask.intake.describing import Describing, split_tags
 
     campaign = campaign_at(runs, data)
-    request = RunRequest(
-        scope=scope_of(task, dataset, variant),
-        program=program,
-        team=team,
-        submission=submission,
-        options=RunOptions(annealer=annealer, repeats=repeats, no_sandbox=no_sandbox, install=install),
-        replace=replace,
-        phase=phase,
-        describing=Describing(describe, split_tags(tags or ())),
-    )
     with workers_of(jobs, scheduler) as workers:
-        made = run(campaign, workers, request)
+        made = run(
+            campaign,
+            workers,
+            scope_of(task, dataset, variant),
+            program,
+            team=team,
+            submission=submission,
+            options=RunOptions(annealer=annealer, repeats=repeats, no_sandbox=no_sandbox, install=install),
+            replace=replace,
+            phase=phase,
+            describing=Describing(describe, split_tags(tags or ())),
+        )
     tables = build_tables(campaign, made.results, TableOptions())
     if as_json:
         print_rows([entry.run for entry in made.entries], tables)
     else:
-        print_tables(tables, combined=request.scope.every_dataset, details=_compares(annealer, repeats))
+        print_tables(
+            tables, combined=scope_of(task, dataset).every_dataset, details=_compares(annealer, repeats)
+        )
     raise Exit(0 if made.all_ok else 1)
 
 
@@ -133,24 +137,25 @@ def rerun(
     data: o.Data = None,
 ) -> None:
     """Run a stored program again, to check its answer or to make a run on another dataset."""
-    from sharedtask.actions.rerun import RerunRequest, rerun
+    from sharedtask.actions.rerun import rerun
     from sharedtask.actions.tabulating import TableOptions, build_tables
+    from sharedtask.execution.plans import RunOptions
 
     if every == bool(name):
         raise SharedTaskError("Give either the name of a run or --all.")
     campaign = campaign_at(runs, data)
-    request = RerunRequest(
-        scope=scope_of(task, dataset, variant),
-        run=name,
-        source=source,
-        hardware=hardware,
-        no_sandbox=no_sandbox,
-        install=install,
-        replace=replace,
-        phase=phase,
-    )
     with workers_of(jobs, scheduler) as workers:
-        done = rerun(campaign, workers, request)
+        done = rerun(
+            campaign,
+            workers,
+            scope_of(task, dataset, variant),
+            name,
+            source=source,
+            options=RunOptions(no_sandbox=no_sandbox, install=install),
+            hardware=hardware,
+            replace=replace,
+            phase=phase,
+        )
     for row in done.rows:
         table = f"{row.dataset}, variant {row.variant}" if row.variant else row.dataset
         print_lines([f"{row.run} on {table}: {row.result}. {with_remedy(row.message, row.remedy)}"])

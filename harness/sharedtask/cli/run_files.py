@@ -31,20 +31,24 @@ def validate(
     data: o.Data = None,
 ) -> None:
     """Check run files, and store nothing."""
-    from sharedtask.actions.validate import FilesRequest, validate
-    from sharedtask.intake.teams import TeamsInNames, read_teams
+    from sharedtask.actions.validate import validate
 
     campaign = campaign_at(runs, data)
-    request = FilesRequest(
-        scope=scope_of(task, dataset, variant),
-        paths=paths,
-        owner=TeamsInNames(team, list(read_teams(teams))),
-        problems=problems,
-        strict=strict,
-        feedback=feedback,
-    )
     with workers_of(jobs) as workers:
-        _finish(validate(campaign, workers, request), as_json)
+        _finish(
+            validate(
+                campaign,
+                workers,
+                scope_of(task, dataset, variant),
+                paths,
+                team=team,
+                teams=teams,
+                problems=problems,
+                strict=strict,
+                feedback=feedback,
+            ),
+            as_json,
+        )
 
 
 def add(
@@ -68,24 +72,28 @@ def add(
     data: o.Data = None,
 ) -> None:
     """Check, score and store run files."""
-    from sharedtask.actions.add import AddRequest, add
+    from sharedtask.actions.add import add
     from sharedtask.intake.describing import Describing, split_tags
-    from sharedtask.intake.teams import TeamsInNames, read_teams
 
     campaign = campaign_at(runs, data)
-    request = AddRequest(
-        scope=scope_of(task, dataset, variant),
-        paths=paths,
-        owner=TeamsInNames(team, list(read_teams(teams))),
-        problems=problems,
-        strict=strict,
-        feedback=feedback,
-        replace=replace,
-        phase=phase,
-        describing=Describing(describe, split_tags(tags or ())),
-    )
     with workers_of(jobs, scheduler) as workers:
-        _finish(add(campaign, workers, request), as_json)
+        _finish(
+            add(
+                campaign,
+                workers,
+                scope_of(task, dataset, variant),
+                paths,
+                team=team,
+                teams=teams,
+                problems=problems,
+                strict=strict,
+                feedback=feedback,
+                replace=replace,
+                phase=phase,
+                describing=Describing(describe, split_tags(tags or ())),
+            ),
+            as_json,
+        )
 
 
 def _finish(result: "FilesResult", as_json: bool) -> None:

@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 
 from sharedtask.campaign import CampaignFolders, Scope
 from sharedtask.errors import SharedTaskError, choose, match, quote, some
 from sharedtask.files import BUNDLED
-from sharedtask.intake.admission import checked_id, checked_name
+from sharedtask.intake.admission import checked_name
+from sharedtask.intake.inbox import Inbox
 from sharedtask.intake.incoming import Incoming
-from sharedtask.intake.teams import Sender, TeamsInNames
+from sharedtask.intake.teams import TeamsInNames
 from sharedtask.model.run_names import RunName, take
 from sharedtask.model.task import Task
 from sharedtask.model.track import Track
@@ -37,7 +39,7 @@ class Route:
 
 
 class Router:
-    def __init__(self, campaign: CampaignFolders, scope: Scope, owner: Sender | TeamsInNames) -> None:
+    def __init__(self, campaign: CampaignFolders, scope: Scope, owner: TeamsInNames) -> None:
         self._campaign, self._scope, self._owner = campaign, scope, owner
         self._task = None if scope.every_task else campaign.task(scope.task)
         self._tracks: dict[tuple[Task, str, str | None], Track] = {}
@@ -50,8 +52,6 @@ class Router:
             choose("variant", scope.variant, variants)
         if owner.team:
             checked_name("team", owner.team)
-        if isinstance(owner, Sender):
-            checked_id(owner.submission)
 
     @cached_property
     def _known(self) -> list[Task]:
@@ -74,6 +74,9 @@ class Router:
         tasks = [self._task] if self._task else [task for task, read in self._claims(name) if read.names_task]
         return any(task.kind.takes_zips for task in tasks)
 
+    def routes(self, paths: Sequence[Path | Incoming], inbox: Inbox) -> list[Route]:
+        return [self.route(incoming) for incoming in inbox.gather(paths, self.takes_zip)]
+
     def route(self, incoming: Incoming) -> Route:
         route = Route(incoming, incoming.run_name, team=self._owner.team)
         broken_task, _ = take(incoming.run_name, list(self._broken_specs))
@@ -81,20 +84,11 @@ class Router:
             route.obstacle = self._broken_specs[broken_task]
             return route
         try:
-            if isinstance(self._owner, Sender):
-                task, name = self._as_sent(route, self._owner)
-            else:
-                task, name = self._as_named(route, self._owner)
+            task, name = self._as_named(route, self._owner)
             self._settle_track(route, task, name)
         except SharedTaskError as error:
             route.problems.append(Problem("error", None, str(error), error.remedy))
         return route
-
-    def _as_sent(self, route: Route, sender: Sender) -> Reading:
-        task, name = _read(self._task, route.run) if self._task else self._task_by_name(route.run)
-        route.run = "_".join(filter(None, (name.method, sender.team, sender.submission)))
-        route.submission, route.has_sender = sender.submission, True
-        return task, name
 
     def _as_named(self, route: Route, teams: TeamsInNames) -> Reading:
         task, name = self._for_task(self._task, route.run) if self._task else self._task_by_name(route.run)

@@ -1,4 +1,4 @@
-"""Whose a run file is: on the caller's word, or by its name and the organiser's list of teams."""
+"""Whose a run file is: by its name and the organiser's list of teams."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,14 +10,6 @@ from sharedtask.model.run_names import RunName, take
 from sharedtask.reading.delimited import DelimitedFile
 from sharedtask.reading.problems import Problem
 from sharedtask.reading.text import reading
-
-
-@dataclass(frozen=True)
-class Sender:
-    """The team and the id of all the files. Their names then give only their cases and methods."""
-
-    team: str
-    submission: str
 
 
 @dataclass(frozen=True)
