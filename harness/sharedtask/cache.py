@@ -6,7 +6,6 @@ import re
 import shutil
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 
 from sharedtask.files import digest, file_digest, whole_folder, write_whole
@@ -72,12 +71,3 @@ def remembered_digest(path: Path) -> str:
     if settled:
         write_whole(memo, f"{found} {found}")
     return found
-
-
-def remember_digest(path: Path, known: str) -> None:
-    """For a file that we have just written. It is dated back, so that any later change gives another time."""
-    with suppress(OSError):
-        if path.stat().st_size >= QUICK_TO_HASH_BYTES:
-            earlier = time.time() - 2 * SETTLED_SECONDS
-            os.utime(path, (earlier, earlier))
-            write_whole(_memo(path, path.stat()), f"{known} {known}")

@@ -140,7 +140,7 @@ def test_a_freeze_outlasts_late_replaced_and_withdrawn_runs_and_new_judgments(ca
         shown(reference="a", at="FINAL")["rows"] == before
         and shown("tex", reference="a", at="final") == frozen
     )
-    assert "late" not in (campaign.report("site", at="final").parent / "t.d" / "table.csv").read_text()
+    assert "late" not in (campaign.report("site", at="final").parent / "t.d" / "t-d.csv").read_text()
     with pytest.raises(SharedTaskError, match="never changes"):
         campaign.freeze("final")
 

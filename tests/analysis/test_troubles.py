@@ -116,12 +116,3 @@ def test_a_killed_report_leaves_no_draft_in_its_folder(campaign, places, tmp_pat
     assert not holding("site", "poor") and [path.name for path in Path("site").glob(".*")] == [
         ".sharedtask-report"
     ]
-
-
-def test_the_drafts_of_the_first_release_are_cleared(campaign, places):
-    write("site/.sharedtask-report", "")
-    write(f"site/.draft-{'0' * 32}/t.d/index.html", "poor")
-    write("site/.ready/t.d/index.html", "poor")
-    write("site/.nojekyll", "")
-    campaign.report("site", anonymous=True)
-    assert not holding("site", "poor") and Path("site/.nojekyll").exists()

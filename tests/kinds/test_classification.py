@@ -244,7 +244,7 @@ def test_a_table_of_one_run_names_no_test(campaign):
     task(lines(GOLD), ["macro-F1"])
     scores(campaign, lines(GIVEN))
     campaign.report("site")
-    caption = next(Path("site").rglob("table.md")).read_text()
+    caption = next(Path("site").glob("*/*.md")).read_text()
     assert "needs no test" in caption
     assert "t-test" not in caption
 

@@ -278,7 +278,7 @@ def test_a_public_file_keeps_its_inner_suffix_and_the_hash_of_its_released_name(
     task = spec("trec-run", ["AP"], 'qrels = "qrels.txt"\ndocuments = "all.tar.xz"')
     assert list(track(task).input_files["all"]) == ["documents.xz"]
     campaign.export(task, "public")
-    assert {path.name for path in Path("public").rglob("documents*")} == {"documents.xz", "documents.tar.xz"}
+    assert {path.name for path in Path("public").rglob("documents*")} == {"documents.tar.xz"}
     assert messages(campaign.validate("public", write("run", RUN))) == ""
     assert "collection lacks" in messages(campaign.validate("public", write("run", f"{RUN}2 Q0 z 2 1 t")))
 

@@ -144,7 +144,7 @@ def test_a_report_includes_the_plot_of_its_own_runs_and_judgments(teams):
     teams.freeze("official")
     teams.add("t", run_file("Late_1", "a"))
     teams.report("site", reusability=2, at="official")
-    (plot,) = Path("site").glob("*/reusability.svg")
+    (plot,) = Path("site").glob("*/*-reusability.svg")
     assert "t_Blue_1" in plot.read_text() and "Late" not in plot.read_text()
     assert "own judgments is 0.333" in plot.with_name("index.html").read_text()
     teams.report("site", reusability=2, anonymous=True)

@@ -1,10 +1,7 @@
 """One logistic model for all positions."""
 
 from sharedtask.participant import Case
-from sharedtask.participant._quick import quick_imports
-
-with quick_imports():
-    from sharedtask.participant.relevance import PooledPredictor
+from sharedtask.participant.relevance import PooledPredictor
 
 case = Case()
 predictor = PooledPredictor().fit(case.array("train-scores"), case.array("train-labels"))

@@ -1,10 +1,7 @@
 """Oliveira and Rocha's SVMs, on the DCT of the scores from each position on."""
 
 from sharedtask.participant import Case
-from sharedtask.participant._quick import quick_imports
-
-with quick_imports():
-    from sharedtask.participant.relevance import SVMPredictor
+from sharedtask.participant.relevance import SVMPredictor
 
 case = Case()
 predictor = SVMPredictor("sdct", b=20, seed=case.seed).fit(

@@ -1,10 +1,7 @@
 """A cut on the score at each position."""
 
 from sharedtask.participant import Case
-from sharedtask.participant._quick import quick_imports
-
-with quick_imports():
-    from sharedtask.participant.relevance import ThresholdPredictor
+from sharedtask.participant.relevance import ThresholdPredictor
 
 case = Case()
 predictor = ThresholdPredictor().fit(case.array("train-scores"), case.array("train-labels"))

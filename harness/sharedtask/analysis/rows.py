@@ -4,6 +4,7 @@ import re
 from collections.abc import Hashable
 
 from sharedtask.analysis.model import Flag, Row, View
+from sharedtask.model.old_data import STORED_ZERO_WARNING
 from sharedtask.model.records import ALL_ZERO, Entry, Outcome, Run, Scoring, TrackResults
 
 NO_SANDBOX = Flag("no-sandbox", "†", "Ran without a sandbox.")
@@ -75,10 +76,9 @@ def _flags(entry: Entry, status: str, view: View) -> list[Flag]:
 
 
 def _without_stored_zero_warning(entry: Entry) -> Entry:
-    """Format 1 stored this warning, which may have stopped being true."""
     cases = {}
     for name, case in entry.run.cases.items():
-        kept = [problem for problem in case.problems if problem.message != ALL_ZERO]
+        kept = [problem for problem in case.problems if problem.message != STORED_ZERO_WARNING]
         if len(kept) < len(case.problems):
             cases[name] = case.model_copy(update={"problems": kept})
     if not cases:

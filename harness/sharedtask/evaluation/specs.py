@@ -6,10 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from sharedtask.cache import cache_folder
 from sharedtask.campaign import CampaignFolders
 from sharedtask.errors import SharedTaskError, match
-from sharedtask.files import digest
 from sharedtask.model.records import Run, Scoring, place_of
 from sharedtask.model.task import Task
 from sharedtask.model.track import Track
@@ -42,20 +40,12 @@ def described(store: TrackStore) -> Scoring | Run:
     return store.scoring() or min(store.runs(), key=lambda stored: bool(stored.unreadable)).run
 
 
-def _noted_by_format_1(campaign: CampaignFolders, known: Scoring | Run) -> Path | None:
-    """Format 1 kept a spec's place in the cache. The first command that uses it moves it to the store."""
-    name = digest(str(campaign.runs), known.task.casefold(), known.dataset.casefold())[:32]
-    with suppress(OSError, ValueError):
-        return Path((cache_folder() / "specs" / name).read_text(encoding="utf-8"))
-    return None
-
-
 def _remembered_task(campaign: CampaignFolders, store: TrackStore, known: Scoring | Run) -> Task | None:
     place = store.spec_place()
     if place == BUNDLED_SPEC:
         # By its id, since the organiser's own copy takes the place of a bundled spec.
         return campaign.task(known.task) if match(known.task, campaign.specs()) else None
-    path = Path(os.path.normpath(campaign.runs / place)) if place else _noted_by_format_1(campaign, known)
+    path = Path(os.path.normpath(campaign.runs / place)) if place else None
     if path is None or not path.is_file():
         return None
     task = Task.load(path)

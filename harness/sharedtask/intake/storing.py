@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sharedtask.cache import remember_digest
 from sharedtask.errors import SharedTaskError, quote, some
 from sharedtask.intake.admission import check_cap, is_baseline_name, name_for
 from sharedtask.intake.checking import Checked
@@ -153,10 +152,7 @@ class RunWriter:
         answers = {file.route.case: file.content for file in files}
         if earlier:
             answers |= {case: earlier.answer(case) for case in run.cases if case not in answers}
-        stored = self.store.put(run, {answer_path(case): content for case, content in answers.items()})
-        for file in files:
-            remember_digest(stored.folder / answer_path(file.route.case), file.answer_hash)
-        return stored
+        return self.store.put(run, {answer_path(case): content for case, content in answers.items()})
 
     def _stored_as(self, stored: StoredRun) -> str:
         result = f"stored in {self.track}"

@@ -120,6 +120,10 @@ class Kind(Settings, FileHooks, Generic[Data, Value]):
     ) -> None:
         """Check an answer as it arrives against a file of the public input, too large for the manifest."""
 
+    def hashed_name(self, name: str) -> str:
+        """What an input file is called in the input's hash. Keeping a former name keeps runs current."""
+        return name
+
     def remarks(self, data: Data) -> Sequence[str]:
         """What the organiser, and nobody else, should be told of the data."""
         return []

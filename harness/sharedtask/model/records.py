@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal, Self, TypeVar
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from sharedtask.errors import some
 from sharedtask.model.counts import Counts
+from sharedtask.model.old_data import KEYS_OF_FROZEN_TABLES
 from sharedtask.model.spec import TableSettings, TestName
 from sharedtask.reading.problems import Problem
 
@@ -309,5 +310,4 @@ class Freeze(Record):
     created: str
     reason: str = ""
     """Why a released table was corrected."""
-    tables: list[TrackResults] = Field(validation_alias=AliasChoices("tables", "sheets"))
-    """Format 1 has them under the key `sheets`."""
+    tables: list[TrackResults] = Field(validation_alias=KEYS_OF_FROZEN_TABLES)

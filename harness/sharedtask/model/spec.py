@@ -17,6 +17,7 @@ from pydantic import (
 )
 
 from sharedtask.errors import SharedTaskError, nearest, printable, quote, some
+from sharedtask.model.old_data import unhashed_keys
 from sharedtask.reading.problems import UnreadableError
 from sharedtask.reading.text import decode, reading
 
@@ -43,11 +44,6 @@ def _bytes(size: object) -> object:
 Bytes = Annotated[int, Field(gt=0, lt=2**60), BeforeValidator(_bytes, json_schema_input_type=int | str)]
 
 
-# In `Annotated`, marks a key that a release did not have. At its default it is in no hash, so that
-# what was stored before it still belongs to its spec.
-AddedLater = "added later"
-
-
 class Settings(BaseModel):
     """A table of a TOML file: frozen, and with no unknown keys."""
 
@@ -56,12 +52,7 @@ class Settings(BaseModel):
     )
 
     def hashed_keys(self) -> dict[str, object]:
-        unchanged = {
-            key
-            for key, field in type(self).model_fields.items()
-            if AddedLater in field.metadata and getattr(self, key) == field.default
-        }
-        return self.model_dump(mode="json", exclude=unchanged)
+        return self.model_dump(mode="json", exclude=unhashed_keys(self))
 
 
 class Budget(Settings):

@@ -161,8 +161,12 @@ class Track:
     def input_files(self) -> dict[str, dict[str, str]]:
         """For each case, the hash of each file of its public input."""
 
+        def hashes(case: str) -> dict[str, str]:
+            found = _hash_input(self.kind.inputs(self.data, case))
+            return found if self.practice else {self.kind.hashed_name(name): found[name] for name in found}
+
         def compute() -> object:
-            return {case: _hash_input(self.kind.inputs(self.data, case)) for case in self.cases}
+            return {case: hashes(case) for case in self.cases}
 
         return dict(self._remembered(digest(self._key, "inputs"), compute))
 

@@ -22,7 +22,7 @@ def _whole(value: float | None) -> float | None:
     return int(value) if value is not None and float(value).is_integer() else value
 
 
-def _basics(table: Table, row: Row) -> Fields:
+def _basics(row: Row) -> Fields:
     cases = row.run.cases.values() if row.run else []
     return {
         "run": row.name,
@@ -31,7 +31,6 @@ def _basics(table: Table, row: Row) -> Fields:
         "status": row.status,
         "rank": row.rank,
         "size": _whole(row.size),
-        **{key: value for hooks in hooks_of(table) for key, value in hooks.row_fields(row).items()},
         "isolation": "+".join(sorted({case.isolation for case in cases if case.isolation})) or None,
     }
 
@@ -40,16 +39,13 @@ def _flags(row: Row) -> list[str]:
     return [flag.name for flag in row.flags]
 
 
-def _last_fields(table: Table, row: Row) -> Fields:
-    return {key: value for hooks in hooks_of(table) for key, value in hooks.last_fields(row).items()}
-
-
 def row_json(table: Table, row: Row) -> Fields:
     official = row.comparisons.get(table.official.name)
     cases = list(row.run.cases.values()) if row.run else []
     warnings = [p.message for case in cases for p in case.problems if p.severity == "warning"]
     return {
-        **_basics(table, row),
+        **_basics(row),
+        **{key: value for hooks in hooks_of(table) for key, value in hooks.row_fields(row).items()},
         "scores": {measure.name: row.mean(measure.name) for measure in table.measures},
         "p": official.p if official else None,
         "p_adjusted": official.p_adjusted if official else None,
@@ -64,7 +60,6 @@ def row_json(table: Table, row: Row) -> Fields:
         "primary": row.primary,
         "description": row.about.description or None,
         "tags": row.about.tags,
-        **_last_fields(table, row),
     }
 
 
@@ -183,8 +178,10 @@ def _test_fields(table: Table, row: Row, measure: Measure) -> Fields:
     return {prefix + name: tests.get(name) for name in names}
 
 
-def _first_fields(table: Table, row: Row) -> Fields:
-    record = _place(table) | _basics(table, row)
+def _flat_fields(table: Table, row: Row) -> Fields:
+    record = _place(table) | _basics(row) | _range_fields(row.rank_range)
+    for hooks in hooks_of(table):
+        record |= hooks.flat_fields(table, row)
     record |= {measure.name: row.mean(measure.name) for measure in table.measures}
     for measure in table.tested:
         record |= _test_fields(table, row, measure)
@@ -197,30 +194,25 @@ def _first_fields(table: Table, row: Row) -> Fields:
             "random_sd": found.chance and found.chance.sd,
             "random_as_good": found.chance_as_good,
         }
-    return {**record, "flags": " ".join(_flags(row))}
-
-
-def _later_fields(table: Table, row: Row) -> Fields:
     return {
-        **_range_fields(row.rank_range),
+        **record,
+        "flags": " ".join(_flags(row)),
         "primary": row.primary,
         "description": row.about.description or None,
-        **_last_fields(table, row),
         **{f"tag {key}": value for key, value in row.about.tags.items()},
     }
 
 
 def flat_rows(tables: Sequence[Table], with_notes: bool = False) -> list[Fields]:
-    """One record for each row. The columns of the first release all come before the later ones."""
-    first, later = [], []
+    """One record for each row."""
+    records = []
     for table in tables:
         # A footer of extra lines would break CSV readers, so it is a column.
         footer = [verdict(table), notes.caption(table), *(note.text for note in notes.footer(table))]
         closing = {"notes": " ".join(footer)} if with_notes else {}
-        first += [_first_fields(table, row) | closing for row in table.rows]
-        later += [_later_fields(table, row) for row in table.rows]
-    blank = dict.fromkeys(column for record in (*first, *later) for column in record)
-    return [blank | last | record for record, last in zip(first, later, strict=True)]
+        records += [_flat_fields(table, row) | closing for row in table.rows]
+    blank = dict.fromkeys(column for record in records for column in record)
+    return [blank | record for record in records]
 
 
 def _by_unit(table: Table, row: Row) -> Mapping[str, Mapping[str, float | None]]:

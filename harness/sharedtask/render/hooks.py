@@ -30,12 +30,12 @@ class TableHooks(AnalysisHooks):
         return ()
 
     def row_fields(self, row: Row) -> Mapping[str, Any]:
-        """Fields of a row in JSON and CSV, which stand before its scores."""
+        """Fields of a row in JSON, which stand before its scores."""
         return {}
 
-    def last_fields(self, row: Row) -> Mapping[str, Any]:
-        """Fields at the end of a row, where a new one moves no column that users rely on."""
-        return {}
+    def flat_fields(self, table: Table, row: Row) -> Mapping[str, Any]:
+        """The same as columns of CSV and DataFrames."""
+        return self.row_fields(row)
 
     def table_fields(self, table: Table) -> Mapping[str, Any]:
         """Keys of the table in JSON."""

@@ -1,6 +1,5 @@
 """Puts a finished site in its folder. No draft is ever inside it, since the folder may be public."""
 
-import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -11,8 +10,6 @@ from sharedtask.errors import SharedTaskError
 
 # Lists what the report wrote, so that the next one removes that and nothing else.
 MARKER = ".sharedtask-report"
-# The first release built the site under these names, inside the folder.
-OLD_DRAFT = re.compile(r"\.ready|\.draft-[0-9a-f]{32}")
 
 
 def _remove(path: Path) -> None:
@@ -28,9 +25,6 @@ def published(folder: Path) -> Iterator[Path]:
     marker = folder / MARKER
     if folder.exists() and not marker.is_file() and (not folder.is_dir() or any(folder.iterdir())):
         raise SharedTaskError(f"{folder} is neither empty nor an earlier report. Choose another folder.")
-    for entry in folder.glob(".*"):
-        if OLD_DRAFT.fullmatch(entry.name):
-            _remove(entry)
     with tempfile.TemporaryDirectory(prefix="sharedtask-report-") as draft:
         yield Path(draft)
         names = sorted(entry.name for entry in Path(draft).iterdir())

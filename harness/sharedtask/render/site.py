@@ -7,7 +7,6 @@ from pathlib import Path
 
 from sharedtask.analysis.combined import combine
 from sharedtask.analysis.model import Row, Table, View
-from sharedtask.files import link_or_copy
 from sharedtask.model.records import Place
 from sharedtask.render import formats, latex, markdown, notes, pairs, plots
 from sharedtask.render.canvas import Picture
@@ -21,14 +20,8 @@ from sharedtask.render.side_by_side import side_by_side
 from sharedtask.render.templating import ASSETS, environment
 from sharedtask.render.unit_plot import unit_plot
 
-# Each format's ending after the table's name, and its name in the first release, which scripts may use.
-DOWNLOADS = {
-    "tex": (".tex", "table.tex"),
-    "csv": (".csv", "table.csv"),
-    "md": (".md", "table.md"),
-    "json": (".json", "table.json"),
-    "units": ("-scores-by-unit.csv", "scores-by-unit.csv"),
-}
+# Each format's ending after the table's name.
+DOWNLOADS = {"tex": ".tex", "csv": ".csv", "md": ".md", "json": ".json", "units": "-scores-by-unit.csv"}
 
 
 @dataclass(frozen=True)
@@ -127,11 +120,10 @@ class _Site:
 
     def _write_downloads(self, page: Page, folder: Path) -> list[str]:
         names = []
-        for form, (ending, earlier_name) in DOWNLOADS.items():
+        for form, ending in DOWNLOADS.items():
             if form != "units" or all(table.view.by_unit for table in page.tables):
                 names.append(page.document.key + ending)
                 _write(folder / names[-1], formats.render(page.tables, form, page.combined))
-                link_or_copy(folder / names[-1], folder / earlier_name)
         if not page.combined and pairs.needs_file(page.tables[0]):
             names.append(pairs.write_pairs(page.tables[0], folder).name)
         return names
@@ -145,7 +137,6 @@ class _Site:
         for picture in pictures:
             for ending, content in (("svg", picture.svg), ("pdf", picture.pdf)):
                 (folder / f"{key}-{picture.name}.{ending}").write_bytes(content)
-                link_or_copy(folder / f"{key}-{picture.name}.{ending}", folder / f"{picture.name}.{ending}")
         self._fill(
             "table.html",
             folder / "index.html",

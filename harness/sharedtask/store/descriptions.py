@@ -6,6 +6,7 @@ from pathlib import Path
 from sharedtask.files import safe_name, write_whole
 from sharedtask.model.records import About
 from sharedtask.store.files import DamagedError, dump_sealed, load
+from sharedtask.store.revision import writing
 
 log = logging.getLogger(__name__)
 
@@ -32,5 +33,5 @@ class Descriptions:
             return About()
 
     def save(self, run: str, about: About) -> None:
-        """The caller holds the track's lock."""
-        write_whole(self._path(run), dump_sealed(about))
+        with writing(self.folder.parent):
+            write_whole(self._path(run), dump_sealed(about))

@@ -1,9 +1,9 @@
-"""A folder's entries by run name, read again only when the folder has changed."""
+"""A table's entries by run name, read again only after another has stored a run."""
 
 import os
-import time
-from contextlib import suppress
 from pathlib import Path
+
+from sharedtask.store.revision import is_locked_here, revision_of
 
 Names = dict[str, list[str]]
 
@@ -22,20 +22,15 @@ class Listing:
         if not self._folder.is_dir():
             return {}
         kept = self._kept
-        if kept and kept[0] == self._folder.stat().st_mtime_ns:
+        if kept and kept[0] == revision_of(self._folder).runs:
             return kept[1]
         names: Names = {}
         for entry in os.listdir(self._folder):
             names.setdefault(name_of(entry), []).append(entry)
+        if is_locked_here(self._folder):
+            self.keep(names)
         return names
 
     def keep(self, names: Names) -> None:
-        """Call this under the store's lock, with all that the folder holds.
-
-        Two changes within one tick of the kernel's clock give a folder the same time. So it gets an odd
-        number of nanoseconds from before that tick, which any later change replaces.
-        """
-        stamp = time.time_ns() - 10**8 | 1
-        with suppress(OSError):
-            os.utime(self._folder, ns=(stamp, stamp))
-            self._kept = (stamp, names)
+        """Call this under the table's lock, with all that the folder holds."""
+        self._kept = (revision_of(self._folder).runs, names)

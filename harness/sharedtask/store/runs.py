@@ -17,6 +17,7 @@ from sharedtask.store.files import (
     now,
     unless_read_only,
 )
+from sharedtask.store.revision import writing
 
 PRIVATE = ".private"
 
@@ -57,10 +58,11 @@ class StoredRun:
         return (self.folder / "withdrawn").exists()
 
     def set_withdrawn(self, withdrawn: bool) -> None:
-        if withdrawn:
-            write_whole(self.folder / "withdrawn", now() + "\n")
-        else:
-            (self.folder / "withdrawn").unlink(missing_ok=True)
+        with writing(self.folder.parent):
+            if withdrawn:
+                write_whole(self.folder / "withdrawn", now() + "\n")
+            else:
+                (self.folder / "withdrawn").unlink(missing_ok=True)
 
     def answer(self, case: str) -> bytes:
         try:
@@ -106,13 +108,14 @@ class StoredRun:
         return load_cached(Scores, self._scores_path(key))
 
     def save_scores(self, key: str, scores: Scores) -> None:
-        with unless_read_only():
+        with unless_read_only(), writing(self.folder.parent):
             write_whole(self._scores_path(key), dump_hashed(scores))
 
     def accept(self, input_hashes: Iterable[str]) -> None:
         """Let the answers count for these later inputs too."""
-        for input_hash in input_hashes:
-            write_whole(self.folder / "accepted" / input_hash, now() + "\n")
+        with writing(self.folder.parent):
+            for input_hash in input_hashes:
+                write_whole(self.folder / "accepted" / input_hash, now() + "\n")
 
     def accepted_for(self, input_hashes: Mapping[str, str]) -> dict[str, str] | None:
         """The input of each of the run's cases, if it is a later one for which the answers were accepted."""

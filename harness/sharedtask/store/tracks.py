@@ -4,8 +4,8 @@ import json
 import os
 import shutil
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote
@@ -15,6 +15,7 @@ from sharedtask.model.records import Run, Scoring
 from sharedtask.store.descriptions import Descriptions
 from sharedtask.store.files import dump, dump_sealed, load_cached, now, unless_read_only
 from sharedtask.store.listing import Listing, Names, name_of
+from sharedtask.store.revision import locked, revision_of, writing
 from sharedtask.store.runs import StoredRun
 
 # Stands for the place of a spec that came with the package.
@@ -100,14 +101,13 @@ class TrackStore:
             revisions = [entry for entry in self._run_folders() if unquote(entry.partition("@")[0]) == name]
         return self._open(max(revisions, key=_revision)) if revisions else None
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
+    def locked(self) -> AbstractContextManager[None]:
         """Hold this around the checks that a run may be stored and the storing."""
-        from filelock import FileLock
+        return locked(self.folder)
 
-        self.folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(self.folder / ".lock"):
-            yield
+    def revision(self) -> int:
+        """A number that every write to this table raises. Read it before whatever is to be cached."""
+        return revision_of(self.folder).number
 
     def put(self, run: Run, files: Mapping[str, bytes]) -> StoredRun:
         """Store a run as its name's next revision, withdrawn if the last was. The caller holds the lock."""
@@ -118,7 +118,7 @@ class TrackStore:
             name += f"@{_revision(earlier.folder.name) + 1}"
         if earlier and earlier.withdrawn:
             files = {**files, "withdrawn": f"{now()}\n".encode()}
-        with whole_folder(self.folder / name) as draft:
+        with writing(self.folder, new_runs=1), whole_folder(self.folder / name) as draft:
             for path, content in {**files, "run.json": dump_sealed(run).encode()}.items():
                 write_synced(draft / path, content)
         listed.setdefault(name_of(name), []).append(name)
@@ -139,7 +139,7 @@ class TrackStore:
 
     def save_scoring(self, scoring: Scoring) -> None:
         if scoring != self.scoring():
-            with unless_read_only():
+            with unless_read_only(), writing(self.folder):
                 write_whole(self.folder / ".scoring.json", dump(scoring))
 
     def input_files(self, input_hash: str) -> dict[str, str] | None:

@@ -12,10 +12,10 @@ from sharedtask.errors import count, some
 from sharedtask.kinds.trec_run.checks import Checks
 from sharedtask.kinds.trec_run.source import TrecSource
 from sharedtask.model.kind import Answer, Input, Kind, KindScores, Manifest
+from sharedtask.model.old_data import AddedLater, short_name
 from sharedtask.model.poolable import Judgments, Poolable
 from sharedtask.model.records import Measure
 from sharedtask.model.source import Files
-from sharedtask.model.spec import AddedLater
 from sharedtask.reading.problems import Level, Problems
 from sharedtask.reading.text import stream_blocks
 from sharedtask.retrieval.ranking_measures import LIBRARIES, ranking_measure, with_counts
@@ -69,6 +69,9 @@ class TrecRun(Kind["Collection", "Rankings"], Poolable):
 
     def inputs(self, data: "Collection", case: str) -> Mapping[str, Input]:
         return data.public
+
+    def hashed_name(self, name: str) -> str:
+        return short_name(name)
 
     def check_levels(self) -> Mapping[str, Level]:
         return self.checks.model_dump(by_alias=True)

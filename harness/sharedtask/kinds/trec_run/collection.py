@@ -61,13 +61,6 @@ def _public_name(role: str, path: Path) -> str:
     return role + "".join(path.suffixes[-2 if compressed else -1 :])
 
 
-def _public_files(role: str, path: Path) -> dict[str, Input]:
-    """Version 0.1.0 kept the inner suffix only before .gz. Its programs and hashes need that name."""
-    name = _public_name(role, path)
-    released = name if path.suffix == ".gz" else role + path.suffix
-    return {name: path} if name == released else {released: path, name: CopyOf(path)}
-
-
 def _training(files: Files, qrels: Judgments) -> Judgments:
     if "training_qrels" not in files:
         return {}
@@ -102,7 +95,7 @@ def load_collection(source: TrecSource, files: Files) -> Collection:
     public: dict[str, Input] = {}
     for role in ("topics", "documents"):
         if role in files:
-            public |= _public_files(role, files[role])
+            public[_public_name(role, files[role])] = files[role]
     if "document_ids" in files:
         public[_public_name("document-ids", files["document_ids"])] = CopyOf(files["document_ids"])
     if training := _training(files, qrels):

@@ -7,8 +7,8 @@ from pydantic import Field, model_validator
 
 from sharedtask.errors import SharedTaskError
 from sharedtask.files import safe_name, whole_file, write_whole
+from sharedtask.model.old_data import AddedLater
 from sharedtask.model.source import Finder, OptionalFile, Source
-from sharedtask.model.spec import AddedLater
 from sharedtask.retrieval import collections
 
 LaterFile = Annotated[OptionalFile, AddedLater]

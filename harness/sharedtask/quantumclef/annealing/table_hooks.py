@@ -1,7 +1,7 @@
 """All that annealing adds to tables and pages."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -68,7 +68,10 @@ def _clocks(rows: Sequence[Row]) -> list[str]:
     return [f"Annealing time is {', and '.join(parts)}.{caution}"]
 
 
+@dataclass(frozen=True)
 class AnnealingHooks(TableHooks):
+    annealing_task: bool = True
+
     def flags(self, entry: Entry) -> Sequence[Flag]:
         return flags_of(entry)
 
@@ -123,10 +126,11 @@ class AnnealingHooks(TableHooks):
             "type": found.type,
             "annealing_us": None if found.time_us is None else round(found.time_us),
             "annealing": source if found.type else None,
+            "annealing_clock": found.clock,
         }
 
-    def last_fields(self, row: Row) -> Mapping[str, Any]:
-        return {"annealing_clock": annealed_row(row).clock}
+    def flat_fields(self, table: Table, row: Row) -> Mapping[str, Any]:
+        return self.row_fields(row) if self.annealing_task or any(map(type_of, table.rows)) else {}
 
     def table_fields(self, table: Table) -> Mapping[str, Any]:
         return {"twins": [_twin_json(twin) for twin in twins_of(table)]}

@@ -9,8 +9,8 @@ from pydantic import Field, model_validator
 
 from sharedtask.errors import MissingDataError
 from sharedtask.files import write_whole
+from sharedtask.model.old_data import AddedLater
 from sharedtask.model.source import Finder, OptionalFile, Source
-from sharedtask.model.spec import AddedLater
 from sharedtask.retrieval import collections
 
 log = logging.getLogger(__name__)

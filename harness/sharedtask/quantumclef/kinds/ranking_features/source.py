@@ -7,8 +7,8 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from sharedtask.errors import MissingDataError
+from sharedtask.model.old_data import AddedLater
 from sharedtask.model.source import Finder, OptionalFile, Source, inside
-from sharedtask.model.spec import AddedLater
 from sharedtask.reading.archives import bare_name
 
 # Ends the name of a file of group sizes, and its role.
