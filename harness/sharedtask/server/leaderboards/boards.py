@@ -4,11 +4,9 @@ Every table that the site shows is built in `_model`, from results that `_public
 """
 
 import json
-import os
 import threading
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -21,7 +19,7 @@ from sharedtask.errors import SharedTaskError
 from sharedtask.evaluation.phases import of_phase
 from sharedtask.evaluation.results import scorable, stored_results
 from sharedtask.model.records import Entry, TrackResults
-from sharedtask.server.live import schedule, stamps
+from sharedtask.server.live import schedule
 from sharedtask.server.models import Release
 from sharedtask.server.refusals import RefusalError
 from sharedtask.server.schedule import PhaseTable
@@ -33,7 +31,6 @@ if TYPE_CHECKING:
     from sharedtask.analysis.model import Table
 
 # A change that the server makes shows at once. One from the terminal shows within this time.
-RECHECK_SECONDS = 0.25
 # A board that takes longer than this to build is kept for a while, so that uploads get most of the process.
 QUICK_SECONDS = 2
 
@@ -138,24 +135,16 @@ def _model(table: PhaseTable, released: bool, every_run: bool) -> "Table | None"
     return model if model.ranked else None
 
 
-def _fingerprint(folder: Path) -> object:
-    """Changes with every run, score, withdrawal and description, since each is written by a rename."""
-    with suppress(FileNotFoundError), os.scandir(folder) as entries:
-        paths = [Path(entry.path) for entry in entries if entry.name != ".lock"]
-        return stamps([*paths, *(path / part for path in paths for part in ("scores", "accepted"))])
-    return None
-
-
 class _Kept:
     """One board, and what it was built from."""
 
     def __init__(self, table: PhaseTable, every_run: bool) -> None:
-        self.table, self._every_run, self._folder = table, every_run, table.store.folder
+        self.table = table
+        self._every_run = every_run
         self._lock = threading.Lock()
         self._board: Board | None = None
-        self._touched: object = None
-        self._fingerprint: object = None
-        self._recheck_at = self._rest_until = 0.0
+        self._revision = 0
+        self._rest_until = 0.0
 
     def board(self) -> Board:
         with self._lock:
@@ -163,7 +152,7 @@ class _Kept:
             if self._board is None or self._board.released != released or self._is_stale(released):
                 # Should the building fail, the old board is not taken for the new one.
                 self._board = None
-                self._touched, self._fingerprint = stamps([self._folder]), _fingerprint(self._folder)
+                self._revision = self.table.store.revision()
                 start = time.monotonic()
                 self._board = Board(self.table, released, _model(self.table, released, self._every_run))
                 took = time.monotonic() - start
@@ -171,16 +160,9 @@ class _Kept:
             return self._board
 
     def _is_stale(self, released: bool) -> bool:
-        now = time.monotonic()
-        if released or now < self._rest_until:
+        if released or time.monotonic() < self._rest_until:
             return False
-        if stamps([self._folder]) != self._touched:
-            return True
-        if now < self._recheck_at:
-            return False
-        changed = _fingerprint(self._folder) != self._fingerprint
-        self._recheck_at = time.monotonic() + RECHECK_SECONDS
-        return changed
+        return self.table.store.revision() != self._revision
 
 
 _kept: dict[tuple[str, bool], _Kept] = {}

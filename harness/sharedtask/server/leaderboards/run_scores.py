@@ -6,7 +6,6 @@ from sharedtask.errors import SharedTaskError
 from sharedtask.evaluation.phases import counted_units, units_in
 from sharedtask.model.records import Scoring
 from sharedtask.server.leaderboards.boards import frozen_results
-from sharedtask.server.live import stamps
 from sharedtask.server.schedule import PhaseTable
 from sharedtask.store.runs import StoredRun
 
@@ -15,13 +14,11 @@ Values = dict[str, float | None]
 
 def run_scores(table: PhaseTable, revision: str) -> Values | None:
     """The caller has made sure that its reader may see them."""
-    folder = table.store.folder
-    stamp = tuple(stamps([folder / ".scoring.json", folder / revision / "scores"]))
-    return _run_scores(table, revision, table.released, stamp)
+    return _run_scores(table, revision, table.released, table.store.revision())
 
 
 @lru_cache(maxsize=10_000)
-def _run_scores(table: PhaseTable, revision: str, released: bool, stamp: object) -> Values | None:
+def _run_scores(table: PhaseTable, revision: str, released: bool, table_revision: int) -> Values | None:
     from sharedtask.stats.measured import on_units, value_of
 
     frozen = frozen_results(table) if released else None

@@ -52,7 +52,6 @@ class Chores:
             try:
                 if table.store.has_runs():
                     current_results(table.store, pool, track)
-                    runs.touch(table)
             except (SharedTaskError, OSError) as error:
                 log.error("The runs of %s cannot be scored: %s", table.title, error)
 

@@ -1,7 +1,5 @@
 """A team's runs in the store, and what it or the organiser may change about them."""
 
-import os
-import time
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -34,12 +32,6 @@ class TeamRun:
 def kept_open(folder: Path) -> TrackStore:
     """A revision never changes, so a store that stays open reads each run.json once."""
     return TrackStore(folder)
-
-
-def touch(table: PhaseTable) -> None:
-    """Tell the web process to look at this table's runs again at once."""
-    now = time.time_ns()
-    os.utime(table.store.folder, ns=(now, now))
 
 
 def last_restored() -> Path:
@@ -81,7 +73,6 @@ def _withdrawn_by_team(table: PhaseTable, name: str) -> bool:
 
 def describe(table: PhaseTable, name: str, description: str) -> None:
     Describing(description).apply(table.store, name)
-    touch(table)
 
 
 def make_primary(table: PhaseTable, name: str) -> None:
@@ -89,7 +80,6 @@ def make_primary(table: PhaseTable, name: str) -> None:
         name_primary(table.store, name)
     except SharedTaskError as error:
         raise RefusalError(409, str(error)) from None
-    touch(table)
 
 
 def withdraw(table: PhaseTable, name: str, by_team: bool) -> None:
@@ -98,7 +88,6 @@ def withdraw(table: PhaseTable, name: str, by_team: bool) -> None:
     elif not is_withdrawn(table, name):
         OwnWithdrawal.objects.create(table=table.key, run=name)
     set_withdrawn(table.track, table.store, name, withdrawn=True)
-    touch(table)
 
 
 def restore(table: PhaseTable, name: str, by_team: bool) -> None:
@@ -110,7 +99,6 @@ def restore(table: PhaseTable, name: str, by_team: bool) -> None:
         raise RefusalError(409, str(error)) from None
     OwnWithdrawal.objects.filter(table=table.key, run=name).delete()
     write_whole(last_restored(), table.key)
-    touch(table)
 
 
 def settle_revision(table: PhaseTable, name: str, description: str) -> str:
@@ -123,5 +111,4 @@ def settle_revision(table: PhaseTable, name: str, description: str) -> str:
             restore(table, name, by_team=True)
         except RefusalError as refusal:
             message = STILL_WITHDRAWN if refusal.status == 403 else str(refusal)
-    touch(table)
     return message
