@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 from scipy import stats
+from sharedtask.stats.all_pairs import adjusted_p_values, group_letters, tukey_ranges
 from statsmodels.formula.api import ols
 
-from sharedtask.stats.all_pairs import adjusted_p_values, group_letters, tukey_ranges
 from sharedtask.stats.corrections import adjust
 from sharedtask.stats.paired import Method
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from pytest import approx
 from scipy import sparse, stats
+from sharedtask.stats.studentized_range import tail
 from sklearn.metrics import f1_score
 from statsmodels.stats.multitest import multipletests
 
@@ -16,7 +17,6 @@ from sharedtask.stats.rank_ranges import (
     told_apart,
     told_apart_by_mean_rank,
 )
-from sharedtask.stats.studentized_range import tail
 
 TABLES = 1000
 LABELS = 4

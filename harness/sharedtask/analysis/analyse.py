@@ -1,24 +1,23 @@
 """From stored scores to a table with its tests."""
 
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from sharedtask.analysis.all_pairs import add_letters, p_matrix
+from sharedtask.analysis import cautions, first_method, inference
 from sharedtask.analysis.comparing import compare, gains, paired, spread
 from sharedtask.analysis.model import Row, SameSize, Table, View
 from sharedtask.analysis.private_text import without_program_output
-from sharedtask.analysis.ranking import add_ranges, rank
-from sharedtask.analysis.reference import against_reference, score_interval
+from sharedtask.analysis.ranking import add_letters, add_ranges, rank, why_no_ranges
 from sharedtask.analysis.rows import program_key, row_of, shown_entries
 from sharedtask.analysis.selection import of_team, one_for_each_team, primary_runs
 from sharedtask.analysis.summaries import AllRuns
-from sharedtask.analysis.testing import check_permutations, choose_tests, untestable
+from sharedtask.analysis.testing import TUKEY, choose_tests, refuse_unfit_test, untestable
 from sharedtask.errors import match, some
-from sharedtask.model.records import Measure, TrackResults
+from sharedtask.model.records import FIRST_METHOD, Measure, TrackResults
 from sharedtask.stats.measured import value_of
-from sharedtask.stats.paired import TIE
+from sharedtask.stats.paired import TIE, Method
 
 
 def _rows(results: TrackResults, measures: Sequence[Measure], view: View) -> list[Row]:
@@ -31,6 +30,12 @@ def _rows(results: TrackResults, measures: Sequence[Measure], view: View) -> lis
         row.primary = row.name in primary
         if row.scores:
             row.totals = {measure.name: value_of(measure, row.scores) for measure in measures}
+        if (
+            row.status == "ranked"
+            and row.mean(measures[0].name) is None
+            and results.scoring.method != FIRST_METHOD
+        ):
+            row.status = "undefined"
     return rows
 
 
@@ -44,14 +49,16 @@ def _untested_table(results: TrackResults, view: View) -> Table:
     measures = [m.model_copy(update={"tested": False}) if m.name in untested else m for m in measures]
     context = [Row(name, None, "context", values) for name, values in scoring.context.items()]
     # A repeat that failed is shown: leaving it out would flatter the mean.
-    troubled = [row for row in rows if not row.scores and row.run and row.run.role in ("ranked", "repeat")]
+    unranked = [row for row in rows if row.status == "undefined" or not row.scores]
+    troubled = [row for row in unranked if row.run and row.run.role in ("ranked", "repeat")]
     reference = match(results.reference() or "", (row.name for row in ranked))
-    method, pairs_test = choose_tests(scoring, measures, view)
+    refuse_unfit_test(scoring, measures)
+    settings = scoring.table
     table = Table(
         scoring=scoring,
         view=view,
         measures=measures,
-        method=method,
+        method=Method(scoring.default_test, settings.alpha, scoring.test_to_train, settings.permutations),
         rows=[*ranked, *context, *sorted(troubled, key=lambda row: row.name)],
         auxiliary=[row for row in rows if row.status in ("repeat", "matched", "chance")],
         reference=next((row for row in ranked if row.name == reference), None),
@@ -59,9 +66,13 @@ def _untested_table(results: TrackResults, view: View) -> Table:
         identical=results.identical_answers(),
         all_runs=AllRuns(measures, [row.scores for row in ranked if row.scores]),
         submitted=[row for row in rows if row.run and row.run.is_submission],
-        pairs_test=pairs_test,
+        all_pairs=view.all_pairs or settings.test in TUKEY,
         untested=untested,
     )
+    if table.has_first_method:
+        first_method.choose_tests(table)
+    else:
+        choose_tests(table)
     _gather_repeats(table)
     return table
 
@@ -81,19 +92,20 @@ def _narrowed(table: Table, kept: Collection[Row]) -> Table:
         table,
         rows=list(filter(stays, table.rows)),
         auxiliary=list(filter(stays, table.auxiliary)),
-        pairs={name: found[np.ix_(places, places)] for name, found in table.pairs.items()},
+        matrices={name: found.of(places) for name, found in table.matrices.items()},
+        samples={name: found.of(places) for name, found in table.samples.items()},
     )
 
 
-def _test(table: Table) -> None:
-    check_permutations(table)
-    for measure in table.tested:
-        against_reference(table, measure)
-        if table.pairs_test and len(table.ranked) > 1:
-            table.pairs[measure.name] = p_matrix(table, measure)
-    if table.official.tested:
-        for place, row in enumerate(table.ranked):
-            row.interval = score_interval(table, place)
+def _add_ranges(table: Table, chosen: Mapping[Row, list[Row]]) -> None:
+    table.no_ranges = why_no_ranges(table)
+    if table.has_first_method:
+        if not table.no_ranges:
+            first_method.add_ranges(table, chosen)
+        return
+    if not table.no_ranges:
+        add_ranges(table)
+    table.cautions += [*cautions.against_the_order(table), *cautions.dominant_units(table)]
 
 
 def _tested_table(table: Table) -> Table:
@@ -103,7 +115,10 @@ def _tested_table(table: Table) -> Table:
         # Every run that had a say in the choice counts in the corrections, so more runs buy no significance.
         family = {*chosen, *(run for runs in chosen.values() for run in runs)}
         table = _narrowed(table, family | {table.reference} if table.reference else family)
-    _test(table)
+    if table.has_first_method:
+        first_method.add_tests(table)
+    else:
+        inference.add_tests(table)
     if rule:
         if teamless := [row.name for row in table.submitted if not row.team]:
             table.cautions.append(
@@ -115,7 +130,7 @@ def _tested_table(table: Table) -> Table:
         row.chosen_from = max(len(runs), 1)
     add_letters(table)
     if table.ranked:
-        add_ranges(table, chosen)
+        _add_ranges(table, chosen)
     for row in table.ranked:
         _at_same_size(table, row)
     return table
@@ -124,7 +139,7 @@ def _tested_table(table: Table) -> Table:
 def _for_team(results: TrackResults, view: View, team: str) -> Table:
     table = _untested_table(of_team(results, team), view)
     table.all_runs = _untested_table(results, view).all_runs
-    table.pairs_test = None
+    table.all_pairs = False
     for row in table.rows:
         row.rank = None
     return table

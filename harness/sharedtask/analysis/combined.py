@@ -7,11 +7,16 @@ from statistics import fmean
 
 import numpy as np
 
+from sharedtask.analysis import first_method
 from sharedtask.analysis.model import Overall, Row, Table
-from sharedtask.analysis.ranking import ranks_of, sample, standing
+from sharedtask.analysis.ranking import in_order, ranks_of, shown_ahead, standing
 from sharedtask.analysis.rows import id_without_dataset, without_dataset
 from sharedtask.errors import SharedTaskError, some
-from sharedtask.stats.rank_ranges import rank_ranges, told_apart, told_apart_by_mean_rank
+from sharedtask.model.spec import TestName
+from sharedtask.stats import pairs as pair_tests
+from sharedtask.stats.corrections import adjusted
+from sharedtask.stats.randomised import Values
+from sharedtask.stats.rank_ranges import rank_ranges, told_apart_by_mean_rank
 
 
 @dataclass(eq=False)
@@ -39,6 +44,8 @@ class Combined:
     rows: list[JoinedRow]
     overall: Overall | None
     no_ranges: str | None = None
+    test: TestName | None = None
+    """The test behind the ranges, where it is not each dataset's own."""
 
     @property
     def ranked(self) -> list[JoinedRow]:
@@ -104,30 +111,56 @@ def _mean_ranks(scores: Sequence[Sequence[float]], higher_is_better: bool) -> li
     return list(map(float, rankdata(np.array(standings), axis=0).mean(axis=1)))
 
 
-def _claims(choices: Sequence[int]) -> int:
-    """The number of ordered pairs of runs of different rows, given how many runs each row was chosen from."""
-    return sum(choices) ** 2 - sum(number**2 for number in choices)
+def _places(table: Table, rows: Sequence[Row]) -> list[int]:
+    places = {row: place for place, row in enumerate(table.ranked)}
+    return [places[row] for row in rows]
+
+
+def _ahead_by_mean(combined: Combined, columns: Sequence[Sequence[Row]]) -> Values:
+    tables, runs = combined.tables, len(combined.ranked)
+    samples = [
+        table.sample(table.official).of(_places(table, rows))
+        for table, rows in zip(tables, columns, strict=True)
+    ]
+    settings, pairs = tables[0].scoring.table, pair_tests.all_pairs(runs)
+    gap, p = pair_tests.t_tests(samples, pairs)
+    if tables[0].scoring.test_to_train is not None:
+        combined.test = "corrected-t"
+    elif settings.test == "t" or pair_tests.is_too_large_to_flip(samples, pairs):
+        combined.test = "t"
+    else:
+        combined.test = "sign-flip"
+        p = pair_tests.default_p_values(samples, pairs)
+    # Every combination of runs that a team could have been shown by counts in the correction.
+    choices = [math.prod(row.chosen_from for row in joined.present) for joined in combined.ranked]
+    family = (sum(choices) ** 2 - sum(number**2 for number in choices)) // 2
+    p = adjusted(np.maximum(p, pair_tests.floors(samples, pairs)), settings.correction, family)
+    ahead = np.zeros((runs, runs), dtype=bool)
+    ahead[pairs[:, 0], pairs[:, 1]] = (p < settings.alpha) & ((gap > 0) == combined.higher_is_better)
+    return ahead
+
+
+def _ahead(combined: Combined) -> Values:
+    tables = combined.tables
+    columns = [[joined.present[place] for joined in combined.ranked] for place in range(len(tables))]
+    if tables[0].has_first_method:
+        return first_method.ahead_overall(tables, columns, by_mean=combined.overall == "mean")
+    ordered = in_order([joined.rank for joined in combined.ranked])
+    if combined.overall == "mean" and len(tables) > 1:
+        return np.asarray(ordered & _ahead_by_mean(combined, columns))
+    by_dataset = []
+    for table, rows in zip(tables, columns, strict=True):
+        places = _places(table, rows)
+        by_dataset.append(shown_ahead(table, table.method.alpha / len(tables))[np.ix_(places, places)])
+    return np.asarray(ordered & told_apart_by_mean_rank(by_dataset))
 
 
 def _add_ranges(combined: Combined) -> None:
-    tables, ranked = combined.tables, combined.ranked
-    for table in tables:
+    for table in combined.tables:
         if table.no_ranges:
             combined.no_ranges = f"on {table.scoring.dataset}, {table.no_ranges}"
             return
-    alpha = tables[0].method.alpha
-    columns = [[joined.present[place] for joined in ranked] for place in range(len(tables))]
-    samples = [sample(table, rows) for table, rows in zip(tables, columns, strict=True)]
-    if combined.overall == "mean":
-        choices = [math.prod(row.chosen_from for row in joined.present) for joined in ranked]
-        ahead = told_apart(samples, alpha, _claims(choices))
-    else:
-        by_dataset = [
-            told_apart([found], alpha / len(tables), _claims([row.chosen_from for row in rows]))
-            for found, rows in zip(samples, columns, strict=True)
-        ]
-        ahead = told_apart_by_mean_rank(by_dataset)
-    for joined, found_range in zip(ranked, rank_ranges(ahead), strict=True):
+    for joined, found_range in zip(combined.ranked, rank_ranges(_ahead(combined)), strict=True):
         joined.rank_range = found_range
 
 

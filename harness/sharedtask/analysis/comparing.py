@@ -21,30 +21,42 @@ def gains(found: Values, measure: Measure) -> Values:
     return found if measure.higher_is_better else -found
 
 
-def compare(table: Table, measure: Measure, found: Values, test: bool = True) -> Comparison | None:
-    """Without `test`, the caller adds the p-value and the interval."""
-    if not len(found):
-        return None
-    better, method, test = gains(found, measure), table.method, test and measure.tested
+def described(measure: Measure, found: Values) -> Comparison:
+    """What the differences of a mean show without a test."""
+    better = gains(found, measure)
     return Comparison(
         difference=float(found.mean()),
-        interval=method.interval(found) if test else None,
         effect_size=effect_size(found) if measure.tested else None,
         wins=int((better > 0).sum()),
         ties=int((better == 0).sum()),
         losses=int((better < 0).sum()),
-        p=method.p_value(found) if test else None,
-        direction=method.direction(found),
     )
+
+
+def compare(table: Table, measure: Measure, found: Values, test: bool = True) -> Comparison | None:
+    """For differences that are not between two ranked rows, such as those of means over seeds."""
+    if not len(found):
+        return None
+    comparison = described(measure, found)
+    comparison.direction = table.method.direction(found)
+    if test and measure.tested:
+        comparison.interval = table.method.interval(found)
+        comparison.p = table.method.p_value(found)
+    return comparison
+
+
+def correct_margins(table: Table, family: Sequence[Comparison]) -> None:
+    margins = adjust([member.non_inferiority_p for member in family], table.scoring.table.correction)
+    for member, p in zip(family, margins, strict=True):
+        member.non_inferiority_p_adjusted = p
 
 
 def correct(table: Table, family: Sequence[Comparison]) -> None:
     settings = table.scoring.table
-    tests = adjust([member.p for member in family], settings.correction)
-    margins = adjust([member.non_inferiority_p for member in family], settings.correction)
-    for member, p, margin_p in zip(family, tests, margins, strict=True):
-        member.p_adjusted, member.non_inferiority_p_adjusted = p, margin_p
-        member.significant = p is not None and p <= settings.alpha
+    for member, p in zip(family, adjust([member.p for member in family], settings.correction), strict=True):
+        member.p_adjusted = p
+        member.significant = p is not None and p < settings.alpha
+    correct_margins(table, family)
 
 
 def spread(values: Sequence[float | None]) -> Spread | None:

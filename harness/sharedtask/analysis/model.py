@@ -2,12 +2,15 @@
 
 import math
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
+import numpy as np
+
 from sharedtask.analysis.summaries import AllRuns
 from sharedtask.model.records import (
+    FIRST_METHOD,
     About,
     CaseRecord,
     Entry,
@@ -18,10 +21,11 @@ from sharedtask.model.records import (
     Scoring,
     UnitScores,
 )
-from sharedtask.model.spec import RESAMPLING, TestName
+from sharedtask.model.spec import TestName
 from sharedtask.stats.measured import Measured, units_of
 from sharedtask.stats.paired import Method
 from sharedtask.stats.randomised import Values
+from sharedtask.stats.samples import Sample, bounds_of, sample_of
 
 PerTeam = Literal["primary", "best", "primary-or-best"]
 Overall = Literal["mean", "rank"]
@@ -94,20 +98,42 @@ class View:
 @dataclass
 class Comparison:
     difference: float
-    interval: tuple[float, float] | None
-    effect_size: float | None
-    wins: int | None
+    interval: tuple[float, float] | None = None
+    effect_size: float | None = None
+    wins: int | None = None
     """None, like the ties and losses, for a measure that is not a mean."""
-    ties: int | None
-    losses: int | None
-    p: float | None
-    direction: int
+    ties: int | None = None
+    losses: int | None = None
+    p: float | None = None
+    direction: int = 0
     """1 where the test speaks for a higher value, -1 for a lower one, and else 0."""
     p_adjusted: float | None = None
     significant: bool = False
     detectable: float | None = None
     non_inferiority_p: float | None = None
     non_inferiority_p_adjusted: float | None = None
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """The tests of one measure between ranked rows, by their places. NaN is no test."""
+
+    p: Values
+    adjusted: Values
+    direction: Values
+    """At [i, j], 1 where the test speaks for a higher value of row i, -1 for a lower one, and else 0."""
+    tests: int
+    """The size of the family."""
+
+    def of(self, places: Sequence[int]) -> "Matrix":
+        kept = np.ix_(places, places)
+        return Matrix(self.p[kept], self.adjusted[kept], self.direction[kept], self.tests)
+
+    def favours(self, measure: Measure, alpha: float) -> Values:
+        """True at [i, j] where the test shows that row i is better than row j."""
+        return np.asarray(
+            (self.adjusted < alpha) & (self.direction == (1 if measure.higher_is_better else -1))
+        )
 
 
 @dataclass(frozen=True)
@@ -135,7 +161,7 @@ class Row:
     name: str
     team: str | None
     status: str
-    """ranked, or why not: failed, incomplete, stale, unscored, context, repeat, matched or chance."""
+    """ranked, or why not: failed, incomplete, stale, unscored, undefined, context, repeat, matched or chance."""
     values: UnitScores
     entry: Entry | None = None
     """None for a row that a kind gives for comparison."""
@@ -171,7 +197,8 @@ class Row:
     @property
     def scores(self) -> Scores | None:
         """None where the run has none that count."""
-        return self.entry.scores if self.entry and self.status == self.entry.run.role else None
+        counts = self.entry and self.status in (self.entry.run.role, "undefined")
+        return self.entry.scores if self.entry and counts else None
 
     def defined(self, measure: str) -> dict[str, float]:
         return {unit: value for unit, value in self.values.get(measure, {}).items() if value is not None}
@@ -202,9 +229,16 @@ class Table:
     """The participants' runs, also those that a table with one row for each team leaves out."""
     no_ranges: str | None = None
     """Why the ranks have no ranges."""
-    pairs_test: TestName | None = None
-    pairs: dict[str, Values] = field(default_factory=dict)
-    """For each measure, the adjusted p of each pair of ranked rows, by their places. NaN is no test."""
+    all_pairs: bool = False
+    """Whether the table shows the p of every pair, and letters."""
+    tests: dict[str, TestName] = field(default_factory=dict)
+    other_pair_tests: dict[str, TestName] = field(default_factory=dict)
+    """Only a freeze of the first method tests all pairs otherwise than it tests against the reference."""
+    matrices: dict[str, Matrix] = field(default_factory=dict)
+    samples: dict[str, Sample] = field(default_factory=dict)
+    """Those that `sample` has made so far."""
+    contrary: list[tuple[int, int]] = field(default_factory=list)
+    """The places of each row that the test favours over one whose score is no worse, and of that one."""
     detectable: list[float] = field(default_factory=list)
     """The difference from the reference that each run's test could detect, smallest first."""
     untested: dict[str, str] = field(default_factory=dict)
@@ -240,10 +274,38 @@ class Table:
         """The ranked runs, in their order, for resampling."""
         return Measured(self.tested, [row.scores for row in self.ranked if row.scores])
 
+    @property
+    def has_first_method(self) -> bool:
+        return self.scoring.method == FIRST_METHOD
+
+    @property
+    def pairs(self) -> dict[str, Values]:
+        """For each measure, the adjusted p of each pair of ranked rows, where the table shows them."""
+        return {name: matrix.adjusted for name, matrix in self.matrices.items() if self.all_pairs}
+
+    def sample(self, measure: Measure) -> Sample:
+        """The vectors of the ranked runs, in their order."""
+        if measure.name not in self.samples:
+            runs = [row.scores for row in self.ranked if row.scores]
+            self.samples[measure.name] = sample_of(measure, runs, self.scoring.test_to_train or 0)
+        return self.samples[measure.name]
+
+    @cached_property
+    def bounds(self) -> dict[str, tuple[float, float]]:
+        """Of the measures that have tests."""
+        tested = (m for m in self.tested if m == self.official or self.reference)
+        return {measure.name: bounds_of(measure, self.sample(measure)) for measure in tested}
+
     def test_of(self, measure: Measure, among_pairs: bool = False) -> TestName:
-        """A measure that is not a mean is randomised where the table's own test would not fit it."""
-        test = self.pairs_test if among_pairs and self.pairs_test else self.method.test
-        return "randomisation" if measure.formula and test not in RESAMPLING else test
+        tests = self.other_pair_tests if among_pairs and self.other_pair_tests else self.tests
+        return tests[measure.name]
+
+    def method_of(self, measure: Measure) -> Method:
+        return replace(self.method, test=self.test_of(measure))
+
+    def is_bootstrapped(self, measure: Measure) -> bool:
+        """Whether the measure's intervals come from the bootstrap, and not from Student's t."""
+        return self.test_of(measure) == "bootstrap" or bool(self.has_first_method and measure.formula)
 
     @cached_property
     def units(self) -> int:

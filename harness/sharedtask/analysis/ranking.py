@@ -1,4 +1,4 @@
-"""Ranks, and the range in which each run's true rank lies."""
+"""Ranks, and what the matrix says of them: each run's range, and its letters."""
 
 from collections.abc import Sequence
 
@@ -7,8 +7,12 @@ import numpy as np
 from sharedtask.analysis.model import Row, Table
 from sharedtask.errors import count
 from sharedtask.model.records import Measure
-from sharedtask.stats.rank_ranges import Sample, rank_ranges, told_apart
-from sharedtask.stats.samples import sample_of
+from sharedtask.stats.letters import group_letters
+from sharedtask.stats.randomised import Values
+from sharedtask.stats.rank_ranges import rank_ranges
+
+# Beyond this, a run's letters run to hundreds, and finding them takes longer than the tests.
+MOST_RUNS_WITH_LETTERS = 500
 
 
 def standing(score: float | None, higher_is_better: bool) -> float:
@@ -47,26 +51,37 @@ def why_no_ranges(table: Table) -> str | None:
         return f"{measure.name} is undefined for every run"
     if table.units < 2:
         return f"there is only {count(table.units, *table.scoring.unit)}"
+    if table.scoring.table.family == "reference":
+        return "runs are tested only against the reference"
     return None
 
 
-def sample(table: Table, rows: Sequence[Row]) -> Sample:
-    runs = [row.scores for row in rows if row.scores]
-    return sample_of(table.official, runs, overlap=table.scoring.test_to_train or 0)
+def in_order(ranks: Sequence[int | None]) -> Values:
+    """True at [i, j] where row i has the better rank."""
+    return np.less.outer(np.array(ranks), np.array(ranks))
 
 
-def add_ranges(table: Table, stands_for: dict[Row, list[Row]]) -> None:
-    """`stands_for` gives the runs from which a row was chosen by its score. They all count in the tests."""
-    table.no_ranges = why_no_ranges(table)
-    if table.no_ranges:
-        return
-    name = table.official.name
-    shown = [row for row in table.ranked if row.mean(name) is not None]
-    groups = [[run for run in stands_for.get(row, [row]) if run.mean(name) is not None] for row in shown]
-    everyone = [run for group in groups for run in group]
-    places = {run: place for place, run in enumerate(everyone)}
-    ahead = told_apart([sample(table, everyone)], table.method.alpha)[[places[row] for row in shown]]
-    # A row is behind another only if all the runs that it stands for are.
-    ahead = np.logical_and.reduceat(ahead, [places[group[0]] for group in groups], axis=1)
-    for row, found in zip(shown, rank_ranges(ahead), strict=True):
+def shown_ahead(table: Table, alpha: float) -> Values:
+    """True at [i, j] where ranked row i is shown to beat row j: the test and the scores both favour it."""
+    ordered = in_order([row.rank for row in table.ranked])
+    matrix = table.matrices.get(table.official.name)
+    return ordered & matrix.favours(table.official, alpha) if matrix else np.zeros_like(ordered)
+
+
+def add_ranges(table: Table) -> None:
+    ahead = shown_ahead(table, table.method.alpha)
+    for row, found in zip(table.ranked, rank_ranges(ahead), strict=True):
         row.rank_range = found
+    if matrix := table.matrices.get(table.official.name):
+        contrary = matrix.favours(table.official, table.method.alpha) & ~ahead
+        table.contrary = [(winner, other) for winner, other in np.argwhere(contrary).tolist()]
+
+
+def add_letters(table: Table) -> None:
+    if len(table.ranked) > MOST_RUNS_WITH_LETTERS:
+        return
+    for name, p in table.pairs.items():
+        letters = group_letters(p >= table.method.alpha)
+        for row, own, line in zip(table.ranked, letters, p, strict=True):
+            if not np.isnan(line).any():
+                row.groups[name] = own

@@ -48,7 +48,7 @@ def all_units(results: TrackResults) -> set[str]:
     return {
         unit
         for measure in measures
-        for each in (counted if measure.formula else scores)
+        for each in (scores if measure.is_mean else counted)
         for unit in units_of(measure, each)
     }
 

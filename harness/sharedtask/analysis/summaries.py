@@ -50,10 +50,15 @@ class AllRuns:
                 found[measure.name] = _summary(values, measure)
         return found
 
+    @property
+    def unit_measure(self) -> Measure:
+        """The official measure or, where that is a function of all units, the next one that is not."""
+        return next((measure for measure in self._measures if not measure.is_function), self._measures[0])
+
     @cached_property
     def by_unit(self) -> Mapping[str, Summary]:
-        """Of the official measure, where it has a value for each unit."""
-        measure = self._measures[0]
+        """Of `unit_measure`, where it has a value for each unit."""
+        measure = self.unit_measure
         values: dict[str, list[float]] = {}
         for run in self._runs if measure.tested else ():
             for unit, value in unit_values(measure, run).items():
@@ -62,12 +67,14 @@ class AllRuns:
         return {unit: _summary(found, measure) for unit, found in values.items()}
 
     def worst_first(self, run: Scores) -> list[UnitResult]:
-        """Of units with the same score, those on which the median run did better come first."""
-        measure = self._measures[0]
+        """By the loss against the median run, and then against the best. A unit that all fail is no loss."""
+        measure = self.unit_measure
         sign = 1 if measure.higher_is_better else -1
         found = [
             UnitResult(unit, value, self.by_unit[unit])
             for unit, value in unit_values(measure, run).items()
             if value is not None and unit in self.by_unit
         ]
-        return sorted(found, key=lambda result: (sign * result.score, sign * result.gap))
+        return sorted(
+            found, key=lambda result: (sign * result.gap, sign * (result.score - result.others.best))
+        )

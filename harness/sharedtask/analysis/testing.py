@@ -1,42 +1,63 @@
 """Which test each measure of a table gets, and which requests are refused."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 
-from sharedtask.analysis.model import Row, Table, View
+from sharedtask.analysis.model import Row, Table
 from sharedtask.errors import SharedTaskError, some
 from sharedtask.model.records import Measure, Scoring
-from sharedtask.model.spec import RESAMPLING, TestName
-from sharedtask.stats.paired import Method
+from sharedtask.model.spec import RESAMPLING, TableSettings, TestName
 
 TUKEY = ("tukey", "randomised-tukey")
+# These would take pseudo-values for scores of single units, which they are not.
+ONLY_FOR_MEANS = ("wilcoxon", *TUKEY)
+MOST_RAISED_PERMUTATIONS = 100_000
 
 
-def choose_tests(scoring: Scoring, measures: Sequence[Measure], view: View) -> tuple[Method, TestName | None]:
-    """The test against the reference, and the test among all pairs if there is one."""
+def default_test(scoring: Scoring) -> TestName:
+    """Before store format 3, a kind without folds had `t` or `randomisation` where it now has no choice."""
+    test = scoring.default_test
+    if test == "sign-flip" or (scoring.format < 3 and test in ("t", "randomisation")):
+        return "sign-flip" if scoring.test_to_train is None else "corrected-t"
+    return test
+
+
+def refuse_unfit_test(scoring: Scoring, measures: Sequence[Measure]) -> None:
     asked, by_fold = scoring.table.test, scoring.test_to_train is not None
-    no_means = [measure.name for measure in measures if measure.formula and measure.tested]
-    if asked and asked not in RESAMPLING and no_means:
+    no_means = [measure.name for measure in measures if measure.tested and not measure.is_mean]
+    if asked in ONLY_FOR_MEANS and no_means:
         raise SharedTaskError(
             f"The test {asked} needs a value for each {scoring.unit[0]}. There is none for {some(no_means)}: "
             f"such a measure is not a mean, but is computed from all {scoring.unit[1]} together. "
-            "Choose the test randomisation or bootstrap, or only measures that are means."
+            "Choose the test sign-flip, t, randomisation or bootstrap, or only measures that are means."
         )
     if asked in (*TUKEY, "bootstrap") and by_fold:
         name = "The bootstrap" if asked == "bootstrap" else "Tukey's test"
         raise SharedTaskError(
             f"{name} needs independent units, and the folds of task {scoring.task} share their data. "
-            f"Unless another is named, all pairs get the {scoring.default_test} test."
+            f"Unless another is named, all pairs get the {default_test(scoring)} test."
         )
-    if (asked == "corrected-t" and not by_fold) or (asked == "5x2cv" != scoring.default_test):
-        design = "cross-validation" if asked == "corrected-t" else "5×2 cross-validation"
+    lacks_folds = asked == "corrected-t" and not by_fold
+    lacks_rounds = asked == "5x2cv" and scoring.default_test != "5x2cv"
+    if lacks_folds or lacks_rounds:
+        design = "cross-validation" if lacks_folds else "5×2 cross-validation"
         raise SharedTaskError(f"The test {asked} is for {design}, which task {scoring.task} does not use.")
-    test = scoring.default_test if asked is None or asked in TUKEY else asked
-    method = Method(test, scoring.table.alpha, scoring.test_to_train, scoring.table.permutations)
-    if not (asked in TUKEY or view.all_pairs):
-        return method, None
-    if asked:
-        return method, asked
-    return method, test if by_fold or (no_means and test in RESAMPLING) else "tukey"
+
+
+def choose_tests(table: Table) -> None:
+    settings, default = table.scoring.table, default_test(table.scoring)
+    test = settings.test or default
+    if settings.family == "reference" and table.all_pairs:
+        what = "Tukey's test compares" if test in TUKEY else "A matrix and letters compare"
+        raise SharedTaskError(
+            f"{what} all pairs of runs, and the family holds only the comparisons with the reference. "
+            "Choose one or the other."
+        )
+    # Tukey's tests are for a whole table, so other comparisons, such as those of twins, get the default.
+    table.method = replace(table.method, test=default if test in TUKEY else test)
+    for measure in table.measures:
+        table.tests[measure.name] = "sign-flip" if test in ONLY_FOR_MEANS and not measure.is_mean else test
 
 
 def untestable(measures: Sequence[Measure], ranked: Sequence[Row]) -> dict[str, str]:
@@ -52,23 +73,23 @@ def untestable(measures: Sequence[Measure], ranked: Sequence[Row]) -> dict[str, 
     return found
 
 
-def check_permutations(table: Table) -> None:
-    """A randomised p has a floor, which a correction can lift above alpha for every run alike."""
-    settings, runs = table.scoring.table, len(table.ranked)
-    family = runs - 1 if table.reference else 0
-    tests = {table.test_of(measure) for measure in table.tested}
-    if table.pairs_test:
-        family = runs * (runs - 1) // 2
-    if not tests & set(RESAMPLING) or settings.correction not in ("holm", "bonferroni"):
+def check_permutations(table: Table, family: int) -> None:
+    """A randomised p has a floor, which a correction can lift above alpha for every pair alike."""
+    settings = table.scoring.table
+    if table.method.test not in RESAMPLING or settings.correction not in ("holm", "bonferroni"):
         return
-    if family / (settings.permutations + 1) <= settings.alpha:
+    if family / (settings.permutations + 1) < settings.alpha:
         return
-    advice = "Set" if any(m.formula for m in table.tested) else "Choose the test randomised-tukey, or set"
+    ample = math.ceil(2 * family / settings.alpha)
+    if settings.permutations == TableSettings().permutations and ample <= MOST_RAISED_PERMUTATIONS:
+        table.method = replace(table.method, permutations=ample)
+        return
     message = (
         f"With {settings.permutations:,} permutations, none of {family:,} corrected tests could be "
-        f"significant. {advice} [table] permutations well above {family / settings.alpha:,.0f}."
+        f"significant. Choose the test sign-flip, or set [table] permutations well above "
+        f"{family / settings.alpha:,.0f}."
     )
-    # A table for which nobody asked a test must not stop when one more run arrives.
-    if settings.test or table.pairs_test:
+    if table.all_pairs:
         raise SharedTaskError(message)
+    # A leaderboard must not stop when one more run arrives.
     table.cautions.append(message)

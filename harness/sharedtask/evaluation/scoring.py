@@ -13,7 +13,8 @@ from sharedtask.files import digest, sha256
 from sharedtask.model.counts import Counts
 from sharedtask.model.formula import Formula
 from sharedtask.model.kind import Answer, Manifest, Reported
-from sharedtask.model.records import Measure, Scores, UnitScores
+from sharedtask.model.predictions import Predictions
+from sharedtask.model.records import FUNCTION_UNITS, Measure, Scores, UnitScores
 from sharedtask.model.track import Track
 from sharedtask.reading.problems import Problem, Problems, UnreadableError
 
@@ -75,14 +76,21 @@ def score_parsed(track: Track, answers: Mapping[str, Answer[Any]], contents: Map
 
 
 def score_on(
-    data: Any, track: Track, answers: Mapping[str, Answer[Any]], contents: Mapping[str, bytes]
+    data: Any,
+    track: Track,
+    answers: Mapping[str, Answer[Any]],
+    contents: Mapping[str, bytes],
+    only: Collection[str] | None = None,
 ) -> Scored:
+    """With `only`, the measures that are functions are computed on those units."""
     try:
         cases = [case for case in track.cases if case in answers]
         found = [track.kind.score(data, case, answers[case].value, track.measures) for case in cases]
         sizes = [answer.size for answer in answers.values() if answer.size is not None]
         key = digest([answers[case].canonical or sha256(contents[case]) for case in cases])
-        scored = _reported(found[0]) if isinstance(found[0], Reported) else Scored(_joined(track, found))
+        scored = (
+            _reported(found[0]) if isinstance(found[0], Reported) else Scored(_joined(track, found, only))
+        )
         _check_range(scored.scores)
         facts = {"size": fmean(sizes) if sizes else None, "answer_key": key}
         return Scored(scored.scores.model_copy(update=facts), scored.log)
@@ -99,7 +107,7 @@ def _reported(found: Reported) -> Scored:
     return Scored(scores, found.log)
 
 
-def _joined(track: Track, cases: Sequence[Any]) -> Scores:
+def _joined(track: Track, cases: Sequence[Any], only: Collection[str] | None) -> Scores:
     """The values and counts of all cases together."""
     kind, measures = track.task.spec.kind, [track.kind.measure(name) for name in track.measures]
     values: UnitScores = {}
@@ -108,6 +116,8 @@ def _joined(track: Track, cases: Sequence[Any]) -> Scores:
         if lacking := [measure.name for measure in measures if measure.counts_name not in scored]:
             raise _lacking(kind, lacking, scored.keys() - {measure.counts_name for measure in measures})
         for name, units in scored.items():
+            if isinstance(units, Predictions):
+                continue
             if isinstance(units, Counts):
                 counts[name] = counts[name].joined(units) if name in counts else units
                 continue
@@ -117,7 +127,19 @@ def _joined(track: Track, cases: Sequence[Any]) -> Scores:
             merged |= {str(unit): _finite(value) for unit, value in units.items()}
     for measure in measures:
         _check_formula(kind, measure, counts.get(measure.counts_name))
-    return Scores(values=values, counts=counts)
+        if any(
+            isinstance(scored[measure.counts_name], Predictions) != measure.is_function for scored in cases
+        ):
+            raise MeasureError(
+                f"The kind {kind} must give {measure.name} both a function and predictions, or neither of them."
+            )
+    functions = {}
+    if wanted := [measure for measure in measures if measure.is_function]:
+        from sharedtask.evaluation.functions import computed
+
+        functions, names = computed(wanted, cases, only)
+        counts[FUNCTION_UNITS] = Counts.of_units(names)
+    return Scores(values=values, counts=counts, functions=functions)
 
 
 def _lacking(kind: str, lacking: Sequence[str], unasked: Collection[str]) -> Exception:
@@ -142,8 +164,9 @@ def _check_formula(kind: str, measure: Measure, counts: Counts | None) -> None:
 
 
 def _check_range(scores: Scores) -> None:
-    for values in (*scores.values.values(), scores.reported):
-        largest = max(map(abs, filter(None, values.values())), default=0)
+    by_name = [each.values() for each in (*scores.values.values(), scores.reported)]
+    for values in (*by_name, *([each.value, *each.without] for each in scores.functions.values())):
+        largest = max(map(abs, filter(None, values)), default=0)
         if largest > LARGEST_SCORE:
             raise ScorerError(f"A score of size {largest:g} is above the limit of {LARGEST_SCORE:g}.")
 
@@ -152,7 +175,9 @@ def _finite(value: float | None) -> float | None:
     return float(value) if value is not None and math.isfinite(value) else None
 
 
-def score_answers(track: Track, contents: Mapping[str, bytes], accepted: bool = False) -> Scored:
+def score_answers(
+    track: Track, contents: Mapping[str, bytes], accepted: bool = False, only: Collection[str] | None = None
+) -> Scored:
     """Answers that were `accepted` for a later input were never checked against it, and are now."""
     answers = {}
     for case, content in contents.items():
@@ -166,4 +191,4 @@ def score_answers(track: Track, contents: Mapping[str, bytes], accepted: bool = 
             refusal = next(problem.message for problem in parsed.problems if problem.severity == "error")
             return Scored(Scores(values={}, refusal=refusal))
         answers[case] = parsed.answer
-    return score_parsed(track, answers, contents)
+    return score_on(track.data, track, answers, contents, only)

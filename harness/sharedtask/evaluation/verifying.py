@@ -50,6 +50,12 @@ def _difference(stored: Scores, fresh: Scores) -> str | None:
     for name, counts in stored.counts.items():
         if name not in fresh.counts or not counts.is_close(fresh.counts[name], TOLERANCE):
             return f"the counts for {name} differ."
+    for measure, found in stored.functions.items():
+        again = fresh.functions.get(measure)
+        if again is None or _differ(found.value, again.value):
+            return f"{measure} was {found.value} and is now {again and again.value}."
+        if len(found.without) != len(again.without) or any(map(_differ, found.without, again.without)):
+            return f"{measure} differs without some groups of units."
     for measure, was in stored.reported.items():
         if _differ(was, fresh.reported.get(measure)):
             return f"{measure} was {was} and is now {fresh.reported.get(measure)}."

@@ -2,6 +2,7 @@
 
 from sharedtask.model.counts import Counts
 from sharedtask.model.kind import Answer, Kind, Manifest
+from sharedtask.model.predictions import Predictions
 from sharedtask.model.records import Measure, Plot, UnitScores
 from sharedtask.model.source import File, Files, Source
 from sharedtask.reading.problems import Problems
@@ -15,6 +16,7 @@ __all__ = [
     "Manifest",
     "Measure",
     "Plot",
+    "Predictions",
     "Problems",
     "Source",
     "UnitScores",

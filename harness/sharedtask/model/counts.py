@@ -64,6 +64,11 @@ class Counts(BaseModel):
         names = [str(unit) for unit in units]
         return cls(widths=widths, labels=list(labels), packed=_pack(names, list(distinct), row_of_unit))
 
+    @classmethod
+    def of_units(cls, units: Sequence[str]) -> Self:
+        """The units alone, with nothing counted."""
+        return cls(widths={}, packed=_pack(list(units), [((), ())], [0] * len(units)))
+
     def unpack(self) -> Unpacked:
         names, rows, row_of_unit = json.loads(zlib.decompress(base64.b64decode(self.packed)))
         return Unpacked(names or list(_numbered(len(row_of_unit))), rows, row_of_unit)
@@ -75,6 +80,8 @@ class Counts(BaseModel):
         """These units alone. The labels stay, so a macro average covers the same ones."""
         found = self.unpack()
         kept = {unit: row for unit, row in zip(found.units, found.row_of_unit, strict=True) if unit in units}
+        if len(kept) == len(found.units):
+            return self
         numbers = {row: number for number, row in enumerate(dict.fromkeys(kept.values()))}
         rows = [found.rows[row] for row in numbers]
         return self.model_copy(

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeAlias, TypeVar
 from sharedtask.errors import SharedTaskError, quote, some
 from sharedtask.model.counts import Counts
 from sharedtask.model.file_hooks import FileHooks
+from sharedtask.model.predictions import Predictions
 from sharedtask.model.records import Measure, Plot, UnitScores
 from sharedtask.model.run_names import RunName, Vocabulary, read_name
 from sharedtask.model.source import Files, Finder, Source
@@ -26,8 +27,8 @@ Manifest = Mapping[str, Any]
 # a copy of the other inputs in another format, and only when a program or an export needs it.
 Input: TypeAlias = "str | NDArray[Any] | Path | Callable[[Path], object]"
 
-# For a mean, each unit's value. For a measure with a formula, its counts.
-KindScores: TypeAlias = dict[str, Mapping[str, float | None] | Counts]
+# For a mean, each unit's value. For a measure with a formula, its counts. For a function, its rows.
+KindScores: TypeAlias = dict[str, Mapping[str, float | None] | Counts | Predictions]
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ class Kind(Settings, FileHooks, Generic[Data, Value]):
     unit: ClassVar[tuple[str, str]] = ("topic", "topics")
     size_label: ClassVar[str | None] = None
     variant_label: ClassVar[str] = "variant"
-    default_test: ClassVar[TestName] = "t"
+    default_test: ClassVar[TestName] = "sign-flip"
     plots: ClassVar[Sequence[Plot]] = ()
     companions: ClassVar[Sequence[str]] = ()
     """Measures that every table shows beside the spec's."""
@@ -101,7 +102,7 @@ class Kind(Settings, FileHooks, Generic[Data, Value]):
     @abstractmethod
     def score(
         self, data: Data, case: str, answer: Value, measures: Sequence[str]
-    ) -> Mapping[str, Mapping[str, float | None] | Counts] | Reported:
+    ) -> Mapping[str, Mapping[str, float | None] | Counts | Predictions] | Reported:
         """Each measure's values or counts by unit. No two cases share a unit. Threads call this at once."""
 
     def parse_bytes(self, content: bytes, manifest: Manifest, problems: Problems) -> Answer[Value]:

@@ -1,11 +1,11 @@
 """What the store holds. These models are the stored format: see docs/store.md before changing one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Literal, Self, TypeVar
+from typing import Any, Literal, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from sharedtask.errors import some
 from sharedtask.model.counts import Counts
@@ -109,12 +109,27 @@ class Run(Extensible):
         return self.origin != "baseline" and self.role == "ranked"
 
 
+class Jackknife(Record):
+    """A function's value on some units, and what its tests need."""
+
+    value: float | None
+    without: list[float | None]
+    """Its value without each random group of those units."""
+    answers: list[int]
+    """For each group, a number that is equal for runs that gave it the same answers."""
+    grouping: str
+    """Equal for runs whose groups are the same."""
+
+
 class Scores(Record):
     """One run's scores under one scoring."""
 
     values: UnitScores
     counts: dict[str, Counts] = {}
-    """For the measures that are not means."""
+    """For the measures that have a formula."""
+    functions: dict[str, Jackknife] = {}
+    subsets: dict[str, dict[str, Jackknife]] = {}
+    """The functions on some of the units, such as those that count in a frozen phase, by `units_key`."""
     reported: dict[str, float | None] = {}
     """A scoring program's scores for the whole run. Its scores by unit, in `values`, serve the tests."""
     without_units: dict[str, str] = {}
@@ -149,6 +164,25 @@ class Measure(Record):
     """For a measure that is not a mean, how it follows from counts that are summed over the units."""
     counts: str | None = None
     """The name under which `Kind.score` gives those counts, where several measures share them."""
+    function: Callable[[Any, Any], Any] | None = Field(None, exclude=True)
+    """Any function of two arrays, the truth and the predictions. `Kind.score` then gives `Predictions`."""
+    prepare: Callable[[Any, Any], Callable[[Any], Any]] | None = Field(None, exclude=True)
+    """A faster form of it, which sorts or the like once, and returns a function of a mask of the rows."""
+    is_function: bool = False
+    """Set by either of them. It is all that is stored of them."""
+    bounds: tuple[float | None, float | None] | None = None
+    """The lowest and the highest value that the measure can have, with None for no limit."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _mark_functions(cls, given: Any) -> Any:
+        if isinstance(given, dict) and (given.get("function") or given.get("prepare")):
+            return {**given, "is_function": True}
+        return given
+
+    @property
+    def is_mean(self) -> bool:
+        return not (self.formula or self.is_function)
 
     @property
     def counts_name(self) -> str:
@@ -215,6 +249,13 @@ class Scoring(Record):
     context: dict[str, UnitScores]
     hashes: dict[str, str]
     versions: dict[str, str]
+    method: int = METHOD
+
+    @field_validator("measures")
+    @classmethod
+    def _without_code(cls, measures: list[Measure]) -> list[Measure]:
+        """So that a scoring equals its stored copy."""
+        return [measure.model_copy(update={"function": None, "prepare": None}) for measure in measures]
 
     @property
     def place(self) -> Place:

@@ -25,8 +25,17 @@ MOST_TOML_BYTES = 1_000_000
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
 Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN)]
 TestName = Literal[
-    "t", "randomisation", "wilcoxon", "5x2cv", "corrected-t", "tukey", "randomised-tukey", "bootstrap"
+    "sign-flip",
+    "t",
+    "randomisation",
+    "wilcoxon",
+    "5x2cv",
+    "corrected-t",
+    "tukey",
+    "randomised-tukey",
+    "bootstrap",
 ]
+Family = Literal["all", "reference"]
 # The tests that compute a measure again for each resample, and so need no value for each unit.
 RESAMPLING = ("randomisation", "bootstrap")
 Correction = Literal["holm", "bonferroni", "bh", "none"]
@@ -73,6 +82,7 @@ class Budget(Settings):
 class TableSettings(Settings):
     test: TestName | None = Field(None, description="Unset: the kind's own default")
     correction: Correction = "holm"
+    family: Family = Field("all", description="The comparisons that are corrected together")
     alpha: float = Field(0.05, gt=0, lt=0.5, description="The significance level")
     margin: float | None = Field(None, gt=0, description="Non-inferiority margin on the official measure")
     permutations: int = Field(10_000, ge=100, le=1_000_000)

@@ -74,8 +74,12 @@ def letters(group: Sequence[str]) -> Cell:
 def p_value(p: float | None, alpha: float, bold: bool = False) -> Cell:
     if p is None:
         return MISSING
-    # Rounded up where rounding down would make a miss look like a hit.
-    rounded = math.ceil(p * 1000) / 1000 if round(p, 3) <= alpha < p else p
+    # Never rounded across alpha, which would make a miss look like a hit, or a hit like a miss.
+    rounded = round(p, 3)
+    if rounded <= alpha < p:
+        rounded = math.ceil(p * 1000) / 1000
+    elif p < alpha <= rounded:
+        rounded = math.floor(p * 1000) / 1000
     return Cell("<0.001" if p < 0.001 else f"{rounded:.3f}", p, bold=bold, low_is_best=True)
 
 
@@ -117,7 +121,7 @@ def direction(comparison: Comparison | None, measure: Measure) -> str:
 
 def score(table: Table, row: Row, measure: Measure) -> Cell:
     """A run without scores says why, in the place of its first."""
-    if not (row.values or row.scores) and measure == table.official:
+    if measure == table.official and (row.status == "undefined" or not (row.values or row.scores)):
         return Cell(row.outcome if row.outcome and row.status == "failed" else row.status)
     if (mean := row.mean(measure.name)) is None:
         return MISSING

@@ -57,6 +57,7 @@ def row_json(table: Table, row: Row) -> Fields:
         "message": next((case.message for case in cases if case.message), None),
         "warnings": list(dict.fromkeys([*warnings, *row.warnings])),
         "rank_range": list(row.rank_range) if row.rank_range else None,
+        "interval": list(row.interval) if row.interval else None,
         "primary": row.primary,
         "description": row.about.description or None,
         "tags": row.about.tags,
@@ -68,7 +69,7 @@ def _place(table: Table) -> Fields:
 
 
 def _pairs_json(table: Table) -> Fields | None:
-    if not table.pairs_test:
+    if not table.all_pairs:
         return None
     test = table.test_of(table.official, among_pairs=True)
     if pairs.needs_file(table, "json"):
@@ -90,6 +91,7 @@ def table_json(table: Table) -> Fields:
         "reference": table.reference.name if table.reference else None,
         "test": None if table.official.name in table.untested else table.test_of(table.official),
         "correction": table.scoring.table.correction,
+        "family": "reference" if table.has_first_method else table.scoring.table.family,
         "alpha": table.method.alpha,
         "units": table.units,
         "rows": [row_json(table, row) for row in table.rows],

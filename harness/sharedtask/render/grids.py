@@ -22,14 +22,18 @@ def _against_reference(table: Table, measure: Measure) -> Grid | None:
     test, tested = table.test_of(measure), notes.was_tested(table, measure)
     caption = f"Each run minus {table.reference.name}"
     caption += f": {notes.test_sentence(table, test)}." if tested else "."
+    if tested and table.scoring.table.family == "all" and not table.has_first_method:
+        caption += " p is adjusted for all pairs of runs."
     if any(comparison.interval for _, comparison in compared):
         caption += " The interval is not adjusted"
-        if measure.formula:
+        if table.is_bootstrapped(measure):
             caption += ", and is the paired bootstrap's."
         else:
-            caption += ", and is the t-test's." if tested and test in ("randomisation", "wilcoxon") else "."
+            caption += (
+                "." if test in ("t", "corrected-t", "5x2cv") or not tested else ", and is the t-test's."
+            )
     left_out = [] if tested else ["p", "adj. p"]
-    if measure.formula:
+    if not measure.is_mean:
         left_out += ["effect size", "W/T/L"]
     else:
         caption += " The effect size is Cohen's d for pairs. W/T/L counts wins, ties and losses."
@@ -38,7 +42,7 @@ def _against_reference(table: Table, measure: Measure) -> Grid | None:
     ]
     body = [{header: cell for header, cell in line.items() if header not in left_out} for line in body]
     if any(comparison.non_inferiority_p is not None for _, comparison in compared):
-        basis = "bootstrap test" if measure.formula else "t-test"
+        basis = "bootstrap test" if measure.formula and table.has_first_method else "t-test"
         caption += (
             f" No worse is yes where a one-sided {basis}, adjusted, "
             f"shows that the run loses less than {table.scoring.table.margin:g}. Otherwise it may lose more."
@@ -113,7 +117,7 @@ def _same_size(table: Table) -> Grid | None:
     ]
     compared = [row.same_size.comparison for row in table.ranked if row.same_size]
     tested = any(comparison and comparison.p is not None for comparison in compared)
-    test = f" ({notes.test_sentence(table, corrected=False)})" if tested else ""
+    test = f" ({notes.test_sentence(table, table.method.test, corrected=False)})" if tested else ""
     caption = (
         f"Each run against {baseline} at its own size{test}, and against "
         "random answers of that size. The last column counts those that score at least as well."

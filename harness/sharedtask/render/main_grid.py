@@ -75,7 +75,8 @@ def main_grid(table: Table) -> Grid:
     caption = notes.caption(table)
     if shows_letters(table):
         test = notes.test_sentence(table, table.test_of(table.official, among_pairs=True))
-        caption += f" Runs that share a letter do not differ in {table.official.name}: {test}."
+        caption += f" Runs that share a letter do not differ in {table.official.name}"
+        caption += f": {test}." if table.has_first_method else "."
     return Grid(
         title=table.title,
         caption=caption,

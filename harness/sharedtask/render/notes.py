@@ -7,13 +7,15 @@ from sharedtask.analysis.model import Row, Table, View
 from sharedtask.errors import count, some
 from sharedtask.files import digest
 from sharedtask.model.records import Measure
-from sharedtask.model.spec import TestName
+from sharedtask.model.spec import RESAMPLING, TestName
 from sharedtask.render import cells, layout
 from sharedtask.render.cells import BETTER, WORSE, figure
 from sharedtask.render.hooks import hooks_of
 from sharedtask.render.layout import Note
+from sharedtask.stats.jackknife import MOST_GROUPS
 
 TESTS = {
+    "sign-flip": "paired sign-flip test",
     "t": "paired t-test",
     "randomisation": "paired randomisation test",
     "bootstrap": "paired bootstrap test",
@@ -38,6 +40,7 @@ PER_TEAM = {
 BOLD = Note("The best score in a column is bold.", layout.BOLD)
 MOST_COPIES = 10
 UNRANKED = {
+    "undefined": "the first measure has no value for the run's answer",
     "incomplete": "the run lacks an answer for some cases",
     "unscored": "the run has no scores yet, because the data or the truth to score it is not here",
     "damaged": "the run's stored files cannot be read, or have changed",
@@ -47,9 +50,9 @@ UNRANKED = {
 
 def test_sentence(table: Table, test: TestName | None = None, corrected: bool = True) -> str:
     settings, test = table.scoring.table, test or table.test_of(table.official)
-    draws = f" ({settings.permutations:,} permutations)" if test.startswith("randomis") else ""
+    draws = f" ({table.method.permutations:,} permutations)" if test.startswith("randomis") else ""
     if test == "bootstrap":
-        draws = f" ({settings.permutations:,} resamples; p is never below the randomisation test's)"
+        draws = f" ({table.method.permutations:,} resamples; p is never below the randomisation test's)"
     correction = (
         "" if "tukey" in test else f" with {CORRECTIONS[settings.correction if corrected else 'none']}"
     )
@@ -77,7 +80,32 @@ def subject(table: Table, measures: Sequence[Measure]) -> list[str]:
 
 def range_meaning(table: Table) -> str:
     level = cells.level(table.method.alpha)
+    if table.scoring.table.correction in ("bh", "none") and not table.has_first_method:
+        return "A range holds the ranks that the tests leave open, with no stated confidence for all runs at once"
+    if not table.has_first_method:
+        level = f"about {level}"
     return f"A range holds the ranks that a run may truly have, with {level} confidence for all runs at once"
+
+
+def _on_pseudo_values(table: Table) -> list[str]:
+    """Names the measures whose tests are not made on values of their own for each unit."""
+    tested = [measure for measure in table.tested if measure.name in table.matrices]
+    by_unit = [m.name for m in tested if m.formula and table.test_of(m) not in RESAMPLING]
+    by_group = [m.name for m in tested if m.is_function]
+    unit, units = table.scoring.unit
+    parts = []
+    if by_unit:
+        parts.append(f"{some(by_unit)} by leaving out each {unit}")
+    if by_group:
+        left_out = (
+            f"each {unit}"
+            if table.units <= MOST_GROUPS
+            else f"each of {MOST_GROUPS} random groups of {units}"
+        )
+        parts.append(f"{some(by_group)} by leaving out {left_out}")
+    return (
+        [f"The jackknife gives the values that are tested, for {', and for '.join(parts)}."] if parts else []
+    )
 
 
 def _ranges_sentence(table: Table) -> list[str]:
@@ -88,6 +116,8 @@ def _ranges_sentence(table: Table) -> list[str]:
         return []
     if len(ranged) == 1:
         return ["With one score to rank, its range needs no test."]
+    if not table.has_first_method:
+        return [f"{range_meaning(table)}. All pairs of runs are tested: {test_sentence(table)}."]
     test = "paired t-tests" if table.scoring.test_to_train is None else "corrected resampled t-tests"
     units = count(table.units, *table.scoring.unit)
     parts = [f"{range_meaning(table)} ({test} of all pairs, over {units}, with Holm's correction)."]
@@ -101,7 +131,13 @@ def _reference_sentences(table: Table) -> list[str]:
     if not (table.reference and done):
         return []
     first = table.test_of(done[0])
-    parts = [f"Each run is tested against {table.reference.name}: {test_sentence(table, first)}."]
+    opening = f"Each run is tested against {table.reference.name}"
+    if table.has_first_method or table.scoring.table.family == "reference":
+        parts = [f"{opening}: {test_sentence(table, first)}."]
+    elif table.no_ranges:
+        parts = [f"{opening}, as one of all pairs: {test_sentence(table, first)}."]
+    else:
+        parts = [f"The arrows and p are those of the pairs with {table.reference.name}."]
     for other in sorted({table.test_of(measure) for measure in done} - {first}):
         names = some(measure.name for measure in done if table.test_of(measure) == other)
         parts.append(f"For {names}, it is the {TESTS[other]}.")
@@ -112,6 +148,8 @@ def _reference_sentences(table: Table) -> list[str]:
 
 def caption(table: Table) -> str:
     parts = [*subject(table, table.measures), *_ranges_sentence(table), *_reference_sentences(table)]
+    if not table.has_first_method:
+        parts += _on_pseudo_values(table)
     if table.view.team and table.all_runs.by_measure:
         parts.append(
             f"The last three rows sum up {count(table.all_runs.count, 'ranked run')}, measure by measure."
@@ -180,12 +218,18 @@ def _on_tests(table: Table) -> list[str]:
     tested = was_tested(table, table.official)
     if any(name in row.comparisons for row in table.ranked) and not tested:
         why = "the differences between runs never vary"
+        if not table.official.is_mean:
+            why += f", or {name} is undefined without some {table.scoring.unit[1]}"
         if table.units < 2:
             why = f"there is only one {table.scoring.unit[0]}"
         lines.append(f"There is no test of {name} against the reference, because {why}.")
     fits_folds = table.test_of(table.official) in ("5x2cv", "corrected-t")
-    if table.scoring.test_to_train is not None and not fits_folds and (tested or table.pairs):
+    if table.scoring.test_to_train is not None and not fits_folds and (tested or table.matrices):
         lines.append("This test takes the folds as independent. They are not, so its p-values are too small.")
+    if table.has_first_method and table.view.is_frozen and (tested or table.pairs):
+        lines.append(
+            "This freeze keeps an earlier method, whose ranges, arrows and letters come from separate tests."
+        )
     return lines
 
 

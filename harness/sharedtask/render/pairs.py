@@ -58,7 +58,7 @@ def matrix(table: Table, measure: Measure) -> Grid | None:
         if lower >= higher:
             return Cell()
         p = float(found[lower, higher])
-        return cells.p_value(None if np.isnan(p) else p, alpha, bold=p <= alpha)
+        return cells.p_value(None if np.isnan(p) else p, alpha, bold=p < alpha)
 
     body = [
         [cells.rank(place + 1), cells.name(row), cells.letters(row.groups.get(measure.name, ()))]
@@ -69,7 +69,7 @@ def matrix(table: Table, measure: Measure) -> Grid | None:
         f"Adjusted p for each pair: {notes.test_sentence(table, table.test_of(measure, among_pairs=True))}. "
         f"Runs that share a letter do not differ at α = {alpha:g}."
     )
-    if (found <= alpha).any():
+    if (found < alpha).any():
         caption += " The p of a pair that differs is bold."
     headers = ["#", "run", "group", *map(str, range(1, len(ranked)))]
     return Grid(f"{measure.name} among all runs", caption, headers, body, left=2)

@@ -71,7 +71,7 @@ def _scores(table: Table) -> Drawing:
     which = "each run" if scored == everyone else f"the best {len(scored)} of {len(everyone):,} runs"
     if not any(row.interval for row, _ in scored):
         return figure, f"{name} of {which}."
-    bootstrapped = table.official.formula or table.method.test == "bootstrap"
+    bootstrapped = table.is_bootstrapped(table.official)
     return figure, (
         f"{name} of {which}, over {count(table.units, *table.scoring.unit)}, with "
         f"{cells.level(table.method.alpha)} {'bootstrap intervals' if bootstrapped else 'intervals'}. "

@@ -34,7 +34,7 @@ def _standing(table: Table, row: Row) -> str:
         return "scored"
     standing = f"rank {row.rank} of {len(table.ranked):,}"
     if row.rank_range:
-        standing += f" ({cells.level(table.method.alpha)} range: {cells.rank_range(row.rank_range).text})"
+        standing += f" (range: {cells.rank_range(row.rank_range).text})"
     return standing
 
 
@@ -89,7 +89,8 @@ def _troubles(row: Row, run: Run) -> list[str]:
 
 def _units_grid(table: Table, results: Sequence[UnitResult]) -> Grid:
     unit, units = table.scoring.unit
-    cell = cells.number if table.official.higher_is_better else cells.cost
+    measure = table.all_runs.unit_measure
+    cell = cells.number if measure.higher_is_better else cells.cost
     lines = [
         {
             "unit": Cell(each.unit),
@@ -101,9 +102,12 @@ def _units_grid(table: Table, results: Sequence[UnitResult]) -> Grid:
         }
         for each in results[:MOST_UNITS]
     ]
-    caption = f"{table.official.name} on each {unit}, beside the best, the median and the worst of all runs."
-    if table.official.formula:
-        caption += f" It is computed on each {unit} alone, so these values do not average to the run's score."
+    caption = (
+        f"{measure.name} on each {unit}, beside the best, the median and the worst of all runs. "
+        f"The {units} on which this run loses most against the median come first."
+    )
+    if measure.formula:
+        caption += f" Each {unit} is scored alone, so these values do not average to the run's score."
     if len(results) > MOST_UNITS:
         caption += f" These are the worst {MOST_UNITS} of {len(results):,}. The download has all."
     grid = grid_of(f"{units[:1].upper()}{units[1:]}, worst first", caption, lines)
@@ -111,7 +115,7 @@ def _units_grid(table: Table, results: Sequence[UnitResult]) -> Grid:
 
 
 def units_csv(table: Table, results: Sequence[UnitResult]) -> str:
-    name = table.official.name
+    name = table.all_runs.unit_measure.name
     return as_csv([{"unit": each.unit, name: each.score, **vars(each.others)} for each in results])
 
 

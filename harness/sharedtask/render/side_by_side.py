@@ -68,6 +68,19 @@ def _line(combined: Combined, joined: JoinedRow, names: list[str]) -> list[Cell]
     ]
 
 
+def _basis_of_ranges(combined: Combined) -> str:
+    first = combined.tables[0]
+    units = first.scoring.unit[1]
+    if first.has_first_method:
+        return f"by jackknife resampling of the {units} within each dataset, with Holm's correction"
+    if combined.test is None:
+        return "from each dataset's own tests of all pairs, with α divided among the datasets"
+    correction = notes.CORRECTIONS[first.scoring.table.correction]
+    return (
+        f"from the {notes.TESTS[combined.test]} of all pairs, over every dataset's {units}, with {correction}"
+    )
+
+
 def overall_method(combined: Combined) -> list[str]:
     if not combined.overall:
         return []
@@ -81,10 +94,7 @@ def overall_method(combined: Combined) -> list[str]:
         ]
     parts.append("A run that is missing or not ranked on any dataset gets no overall rank.")
     if any(joined.rank_range for joined in combined.rows):
-        parts.append(
-            f"{notes.range_meaning(first)}, by jackknife resampling of the {first.scoring.unit[1]} "
-            "within each dataset, with Holm's correction."
-        )
+        parts.append(f"{notes.range_meaning(first)}, {_basis_of_ranges(combined)}.")
     elif combined.no_ranges:
         parts.append(f"There are no rank ranges, because {combined.no_ranges}.")
     return parts

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sharedtask.analysis.combined import Combined
-from sharedtask.analysis.model import Table
+from sharedtask.analysis.model import Row, Table
 from sharedtask.errors import count
-from sharedtask.render.cells import overall_figure, score_text
+from sharedtask.render.cells import BETTER, WORSE, direction, overall_figure, score_text
+from sharedtask.render.notes import was_tested
 
 
 @dataclass(frozen=True)
@@ -16,19 +17,39 @@ class _Leader:
     score: str
     worst_rank: int | None
     ranked: int
+    contradicted: bool = False
+    """The test favours a run that is behind it, so that run can be told from it."""
+
+
+def _opening(leader: _Leader, noun: str) -> str:
+    first, *tied = leader.names
+    if not tied:
+        return f"{first} is first ({leader.score})"
+    partners = tied[0] if len(tied) == 1 else count(len(tied), f"other {noun}")
+    return f"{first} shares first place ({leader.score}) with {partners}"
+
+
+def _against_reference(table: Table, reference: Row) -> str:
+    arrows = [direction(row.comparisons.get(table.official.name), table.official) for row in table.ranked]
+    better, worse = arrows.count(BETTER), arrows.count(WORSE)
+    if not better and not worse:
+        return f"No run differs significantly from the reference, {reference.name}."
+    return (
+        f"Against the reference, {reference.name}, {count(better, 'run')} {'is' if better == 1 else 'are'} "
+        f"significantly better, and {worse:,} {'is' if worse == 1 else 'are'} significantly worse."
+    )
 
 
 def _sentence(leader: _Leader, no_ranges: str | None, noun: str) -> str:
     first, *tied = leader.names
     if leader.ranked == 1:
         return f"{first} is the only ranked {noun} ({leader.score})."
-    opening = f"{first} is first ({leader.score})"
-    if tied:
-        partners = tied[0] if len(tied) == 1 else count(len(tied), f"other {noun}")
-        opening = f"{first} shares first place ({leader.score}) with {partners}"
+    opening = _opening(leader, noun)
     if leader.worst_rank is None:
         return f"{opening}, but no test can say whether that is chance, because {no_ranges}."
     rivals = leader.worst_rank - len(leader.names)
+    if leader.contradicted:
+        return f"{opening}, but it is not shown to beat {count(leader.worst_rank - 1, f'other {noun}')}."
     if rivals > 0 and tied:
         return f"{opening}, and {count(rivals, f'more {noun}')} cannot be told from it."
     if rivals > 0:
@@ -45,7 +66,7 @@ def _for_team(table: Table) -> str:
         return f"This team has {count(len(table.ranked), 'scored run')} here."
     own, top, median = (score_text(value, table.official) for value in (score, summary.best, summary.median))
     return (
-        f"This team's best run is {best.name} ({own}); among all runs, the best has "
+        f"This team's best run is {best.name} ({name} {own}); among all runs, the best has "
         f"{top} and the median {median}."
     )
 
@@ -53,20 +74,23 @@ def _for_team(table: Table) -> str:
 def verdict(table: Table) -> str:
     if table.scoring.awaits_truth:
         return "No run is scored yet, because the task's truth is still to come."
-    if not table.ranked:
-        return "No run is ranked."
-    if table.view.team:
-        return _for_team(table)
     name = table.official.name
+    if not table.ranked and not any(row.status == "undefined" for row in table.rows):
+        return "No run is ranked."
+    if table.view.team and table.ranked:
+        return _for_team(table)
     scored = [row for row in table.ranked if row.mean(name) is not None]
     if not scored:
         return f"No run is first, because {name} is undefined for every run."
     leader = _Leader(
         names=[row.name for row in scored if row.rank == 1],
-        score=score_text(scored[0].mean(name) or 0, table.official),
+        score=f"{name} {score_text(scored[0].mean(name) or 0, table.official)}",
         worst_rank=scored[0].rank_range[1] if scored[0].rank_range else None,
         ranked=len(scored),
+        contradicted=any(0 in pair for pair in table.contrary),
     )
+    if table.scoring.table.family == "reference" and table.reference and was_tested(table, table.official):
+        return f"{_opening(leader, 'run')}. {_against_reference(table, table.reference)}"
     return _sentence(leader, table.no_ranges, "run")
 
 

@@ -38,14 +38,6 @@ def p_value(difference: float, resampled: Values, units: int, randomised: float 
     return max(float(2 * special.stdtr(units - 1, student)), float(randomised))
 
 
-def above_zero_p(value: float, resampled: Values, units: int) -> float | None:
-    """One-sided, against the hypothesis that the true value is 0 or less."""
-    both_sides = p_value(value, resampled, units)
-    if both_sides is None:
-        return None
-    return both_sides / 2 if value > 0 else 1 - both_sides / 2
-
-
 def difference_interval(difference: float, resampled: Values, units: int, alpha: float) -> Interval | None:
     """Centred on the observed difference, as the test is. None where the units are too few."""
     if units < 2 or math.isnan(difference):

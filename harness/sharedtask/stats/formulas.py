@@ -38,6 +38,31 @@ TER = "100 * where(reference_length > 0, edits / reference_length, edits > 0)"
 SUM = "value"
 # The counts of `logarithms`
 GEOMETRIC_MEAN = "exp(logarithm / units)"
+
+# What stands for a measure on one unit, where its own formula would give a perfect answer a low score.
+_UNIT_F1 = f"where(sum(predicted + gold) > 0, {MICRO_F1}, undefined)"
+_UNIT_PRECISION = f"where(sum(predicted) > 0, {MICRO_PRECISION}, undefined)"
+_UNIT_RECALL = f"where(sum(gold) > 0, {MICRO_RECALL}, undefined)"
+# sacrebleu's sentence BLEU, which leaves out the orders that are longer than the segment.
+_SENTENCE_BLEU = BLEU.replace(
+    "mean(log(smoothed / ngrams))", "sum(where(ngrams > 0, log(smoothed / ngrams), 0)) / sum(ngrams > 0)"
+)
+ON_ONE_UNIT = {
+    **dict.fromkeys((MICRO_F1, MACRO_F1, WEIGHTED_F1, MATTHEWS), _UNIT_F1),
+    **dict.fromkeys((MICRO_PRECISION, MACRO_PRECISION), _UNIT_PRECISION),
+    **dict.fromkeys((MICRO_RECALL, MACRO_RECALL), _UNIT_RECALL),
+    BLEU: _SENTENCE_BLEU,
+}
+
+BOUNDS = {
+    **dict.fromkeys(ON_ONE_UNIT, (0.0, 1.0)),
+    GEOMETRIC_MEAN: (0.0, 1.0),
+    MATTHEWS: (-1.0, 1.0),
+    BLEU: (0.0, 100.0),
+    CHRF: (0.0, 100.0),
+    TER: (0.0, math.inf),
+}
+
 # trec_eval raises a lower value to this one, so that one topic at 0 does not make gm_map 0.
 GEOMETRIC_FLOOR = 0.00001
 

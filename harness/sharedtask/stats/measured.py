@@ -18,7 +18,9 @@ from scipy import sparse
 from sharedtask.errors import SharedTaskError
 from sharedtask.model.counts import Counts
 from sharedtask.model.formula import Formula
-from sharedtask.model.records import Measure, Scores
+from sharedtask.model.records import FUNCTION_UNITS, Jackknife, Measure, Scores
+from sharedtask.stats.formulas import ON_ONE_UNIT
+from sharedtask.stats.jackknife import units_key
 from sharedtask.stats.randomised import Pair, Values, sign_flip_p_values
 from sharedtask.stats.resampling import LEAST_SLACK, Resampler, Statistic
 
@@ -27,18 +29,27 @@ MEAN_WIDTHS = {"value": 1, "defined": 1}
 _formula = cache(Formula)
 
 
-def count_matrix(counts: Counts) -> tuple[list[str], Any]:
-    """The units, and a sparse matrix of units × counts."""
+def distinct_rows(counts: Counts) -> tuple[list[str], Any, Values]:
+    """The units, a sparse matrix of the distinct rows of counts, and each unit's row."""
     found = counts.unpack()
     starts = [0, *itertools.accumulate(len(places) for places, _ in found.rows)]
     places = np.array([place for row, _ in found.rows for place in row], dtype=int)
     values = np.array([value for _, row in found.rows for value in row], dtype=float)
     rows = sparse.csr_array((values, places, starts), shape=(len(found.rows), sum(counts.widths.values())))
-    return found.units, rows[np.array(found.row_of_unit, dtype=int)]
+    return found.units, rows, np.array(found.row_of_unit, dtype=int)
+
+
+def count_matrix(counts: Counts) -> tuple[list[str], Any]:
+    """The units, and a sparse matrix of units × counts."""
+    units, rows, row_of_unit = distinct_rows(counts)
+    return units, rows[row_of_unit]
 
 
 def on_units(scores: Scores, units: Collection[str]) -> Scores:
-    """The scores on these units alone. A reported score with none by unit is then undefined."""
+    """The scores on these units alone. A reported score with none by unit is then undefined.
+
+    A function's values there must be among the scores' `subsets`, where `evaluation.subsets` puts them.
+    """
     wanted = set(units)
     values = {
         measure: {unit: value for unit, value in by_unit.items() if unit in wanted}
@@ -46,19 +57,35 @@ def on_units(scores: Scores, units: Collection[str]) -> Scores:
     }
     counts = {name: found.only(wanted) for name, found in scores.counts.items()}
     reported = {name: _mean(values.get(name, {})) for name in scores.reported}
-    return scores.model_copy(update={"values": values, "counts": counts, "reported": reported})
+    functions = scores.functions
+    if counts.get(FUNCTION_UNITS) != scores.counts.get(FUNCTION_UNITS):
+        functions = scores.subsets.get(units_key(counts[FUNCTION_UNITS].unpack().units), {})
+    return scores.model_copy(
+        update={"values": values, "counts": counts, "reported": reported, "functions": functions}
+    )
 
 
 def units_of(measure: Measure, scores: Scores) -> list[str]:
     """The units that count for the measure."""
-    if measure.formula:
-        counts = scores.counts.get(measure.counts_name)
-        return counts.unpack().units if counts else []
-    return [unit for unit, value in scores.values.get(measure.name, {}).items() if value is not None]
+    if measure.is_mean:
+        return [unit for unit, value in scores.values.get(measure.name, {}).items() if value is not None]
+    counts = scores.counts.get(FUNCTION_UNITS if measure.is_function else measure.counts_name)
+    return counts.unpack().units if counts else []
+
+
+def jackknife_of(measure: Measure, scores: Scores) -> Jackknife:
+    if measure.name not in scores.functions:
+        raise SharedTaskError(
+            f"{measure.name} must be computed again for these units. That needs the spec, the data and the "
+            "kind's code as they were when the runs were scored, and those are not at hand."
+        )
+    return scores.functions[measure.name]
 
 
 def value_of(measure: Measure, scores: Scores) -> float | None:
     """None where the measure is undefined, or there are no units."""
+    if measure.is_function:
+        return jackknife_of(measure, scores).value
     if measure.name in scores.reported:
         return scores.reported[measure.name]
     if not measure.formula:
@@ -66,22 +93,21 @@ def value_of(measure: Measure, scores: Scores) -> float | None:
     counts = scores.counts.get(measure.counts_name)
     if counts is None:
         return None
-    units, matrix = count_matrix(counts)
-    return (
-        _defined(_formula(measure.formula)(matrix.sum(axis=0), counts.widths, len(units))) if units else None
-    )
+    units, rows, row_of_unit = distinct_rows(counts)
+    sums = np.bincount(row_of_unit, minlength=rows.shape[0]) @ rows
+    return _defined(_formula(measure.formula)(sums, counts.widths, len(units))) if units else None
 
 
 def unit_values(measure: Measure, scores: Scores) -> Mapping[str, float | None]:
-    """The measure of each unit alone. For a measure with a formula, these do not average to its value."""
+    """The measure of each unit alone. A formula's do not average to its value, and a function has none."""
     counts = scores.counts.get(measure.counts_name)
     if not (measure.formula and counts):
         return scores.values.get(measure.name, {})
-    units, matrix = count_matrix(counts)
-    formula, step = _formula(measure.formula), 1000
-    blocks = (matrix[start : start + step].toarray().T for start in range(0, len(units), step))
-    values = (value for block in blocks for value in formula(block, counts.widths, 1))
-    return {unit: _defined(value) for unit, value in zip(units, values, strict=True)}
+    units, rows, row_of_unit = distinct_rows(counts)
+    formula, step = _formula(ON_ONE_UNIT.get(measure.formula, measure.formula)), 1000
+    blocks = (rows[start : start + step].toarray().T for start in range(0, rows.shape[0], step))
+    values = [_defined(value) for block in blocks for value in formula(block, counts.widths, 1)]
+    return {unit: values[row] for unit, row in zip(units, row_of_unit.tolist(), strict=True)}
 
 
 def _mean(by_unit: Mapping[str, float | None]) -> float | None:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse, special
 
 from sharedtask.model.spec import TestName
-from sharedtask.stats import bootstrap
+from sharedtask.stats import bootstrap, sign_flip
 from sharedtask.stats.randomised import Values, sign_flip_p_values
 from sharedtask.stats.resampling import Resampler
 
@@ -43,6 +43,8 @@ class Method:
             return 1.0 if len(found) else None
         if len(found) < 2:
             return None
+        if self.test == "sign-flip":
+            return float(sign_flip.p_values(found[None])[0])
         if self.test == "randomisation":
             return self._randomised(found)
         if self.test == "bootstrap":
@@ -75,8 +77,7 @@ class Method:
 
             changed = np.round(found[found != 0], 12)
             return int(np.sign(np.sign(changed) @ rankdata(np.abs(changed))))
-        # The F test also rejects where the repetitions disagree with each other.
-        return 0 if self.test == "5x2cv" and not self.interval(found) else int(np.sign(found.mean()))
+        return int(np.sign(found.sum()))
 
     def interval(self, values: Values) -> tuple[float, float] | None:
         """For the mean, at the level 1 - alpha."""

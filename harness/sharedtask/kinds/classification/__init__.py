@@ -57,7 +57,6 @@ class Classification(Kind[Dataset, Predictions]):
 
     source = ItemSource
     unit = ("item", "items")
-    default_test = "randomisation"
     units_reveal_truth = True
     run_file_suffixes = (".csv", ".tsv", ".jsonl", ".json")
 

@@ -40,7 +40,6 @@ class Generation(Kind[Dataset, list[str]]):
 
     source = SegmentSource
     unit = ("segment", "segments")
-    default_test = "randomisation"
     libraries = ("sacrebleu",)
     longest_line = 100_000
 

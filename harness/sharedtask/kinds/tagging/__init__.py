@@ -36,7 +36,6 @@ class Tagging(Kind[Corpus, Tags]):
 
     source = SentenceSource
     unit = ("sentence", "sentences")
-    default_test = "randomisation"
     units_reveal_truth = True
     run_file_suffixes = (".conll", ".tsv", ".bio", ".iob")
 

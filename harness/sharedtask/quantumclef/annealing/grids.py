@@ -44,7 +44,7 @@ def twin_grids(table: Table) -> list[Grid]:
     if not twins:
         return []
     tested = any(twin.comparison and twin.comparison.p is not None for twin in twins)
-    test = f": {notes.test_sentence(table)}" if tested else ""
+    test = f": {notes.test_sentence(table, table.method.test)}, as a family of its own" if tested else ""
     caption = (
         f"{table.official.name} of each run minus that of its twin, and its annealing time over the twin's, "
         f"as means over seeds{test}. Energies are summed over a run's problems."
