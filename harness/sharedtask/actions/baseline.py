@@ -1,8 +1,10 @@
 """Run, store and score a task's baselines."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 
 from sharedtask.actions.run import RunsMade
 from sharedtask.campaign import CampaignFolders, Scope
@@ -12,6 +14,7 @@ from sharedtask.execution.executor import Executor
 from sharedtask.execution.plans import Plan, RunOptions, repeats_of
 from sharedtask.execution.workers import WorkerPool
 from sharedtask.model.records import BASELINE_TEAM, Run
+from sharedtask.model.track import Track
 from sharedtask.quantumclef.annealing.records import ledger_of
 
 
@@ -61,6 +64,12 @@ def _run_baselines(executor: Executor, only: Sequence[str]) -> list[Run]:
     return runs + executor.execute(twins + repeats_of(plans + twins, executor.options.repeats))
 
 
+def _takes_everything(track: Track, size: int) -> bool:
+    """Then every random answer is the same. A run's size is its mean over the cases."""
+    largest = [track.kind.largest_size(manifest) or math.inf for manifest in track.manifests.values()]
+    return size + 0.5 >= fmean(largest)
+
+
 def _run_at_each_size(executor: Executor) -> list[Run]:
     """The resizable baseline, and random answers, at the size of each ranked run."""
     track, matching = executor.track, executor.track.task.spec.matching
@@ -76,5 +85,6 @@ def _run_at_each_size(executor: Executor) -> list[Run]:
         plans += [replace(resizable, role="matched", size=size) for size in sizes]
     if matching.random:
         chance, seeds = _plan(executor, matching.random), range(1, matching.draws + 1)
-        plans += [replace(chance, role="chance", size=size, seed=seed) for size in sizes for seed in seeds]
+        drawn = [size for size in sizes if not _takes_everything(track, size)]
+        plans += [replace(chance, role="chance", size=size, seed=seed) for size in drawn for seed in seeds]
     return executor.execute(plans)

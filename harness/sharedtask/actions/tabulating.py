@@ -16,7 +16,7 @@ from sharedtask.evaluation.specs import origin_of
 from sharedtask.intake.describing import tag_value
 from sharedtask.intake.teams import read_teams
 from sharedtask.model.records import Freeze, Scoring, TrackResults
-from sharedtask.model.spec import Correction, TestName
+from sharedtask.model.spec import Correction, Family, TestName
 from sharedtask.quantumclef.annealing.table_hooks import AnnealingHooks
 
 SPELLINGS = {
@@ -34,6 +34,7 @@ class TableOptions:
     measures: Sequence[str] = ()
     test: str | None = None
     correction: str | None = None
+    family: str | None = None
     all_pairs: bool = False
     teams: Path | None = None
     anonymous: bool = False
@@ -58,6 +59,7 @@ def _with_options(results: TrackResults, options: TableOptions) -> TrackResults:
     for key, chosen, known in (
         ("test", options.test, TestName),
         ("correction", options.correction, Correction),
+        ("family", options.family, Family),
     ):
         if chosen:
             settings[key] = choose(key, SPELLINGS.get(chosen.lower(), chosen), get_args(known))

@@ -8,7 +8,7 @@ import numpy as np
 from sharedtask.analysis import cautions, first_method, inference
 from sharedtask.analysis.comparing import compare, gains, paired, spread
 from sharedtask.analysis.model import Row, SameSize, Table, View
-from sharedtask.analysis.private_text import without_program_output
+from sharedtask.analysis.private_text import program_messages, without_program_output
 from sharedtask.analysis.ranking import add_letters, add_ranges, rank, why_no_ranges
 from sharedtask.analysis.rows import program_key, row_of, shown_entries
 from sharedtask.analysis.selection import of_team, one_for_each_team, primary_runs
@@ -22,12 +22,14 @@ from sharedtask.stats.paired import TIE, Method
 
 def _rows(results: TrackResults, measures: Sequence[Measure], view: View) -> list[Row]:
     entries = shown_entries(results, view)
+    withheld = {entry.run.name: program_messages(entry) for entry in entries if not view.program_output}
     if not view.program_output:
         entries = [without_program_output(entry, view.hooks) for entry in entries]
     rows = [row_of(entry, results.scoring, view) for entry in entries]
     primary = primary_runs(results)
     for row in rows:
         row.primary = row.name in primary
+        row.withheld = withheld.get(row.name, 0)
         if row.scores:
             row.totals = {measure.name: value_of(measure, row.scores) for measure in measures}
         if (

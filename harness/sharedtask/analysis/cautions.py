@@ -12,7 +12,7 @@ MOST_NAMED = 3
 
 
 def _pairs_to_look_at(table: Table) -> Values:
-    """All that were tested or, in a large table, neighbours and the pairs with the top run or the reference."""
+    """All that were tested. In a large table, neighbours and those with the top run or the reference."""
     tested = np.triu(~np.isnan(table.matrices[table.official.name].p), 1)
     if tested.sum() * pair_tests.width([table.sample(table.official)]) > pair_tests.MOST_FLIPPED:
         watched = np.eye(len(tested), k=1, dtype=bool)
@@ -54,7 +54,7 @@ def dominant_units(table: Table) -> list[str]:
 
 
 def against_the_order(table: Table) -> list[str]:
-    """Wilcoxon's test follows the ranks of the differences, and any test only the units that both runs have."""
+    """Wilcoxon's test follows the differences' ranks, and any test only the units that both runs have."""
     pairs = [
         f"{table.ranked[winner].name} over {table.ranked[other].name}" for winner, other in table.contrary
     ]

@@ -161,7 +161,7 @@ class Row:
     name: str
     team: str | None
     status: str
-    """ranked, or why not: failed, incomplete, stale, unscored, undefined, context, repeat, matched or chance."""
+    """ranked, failed, incomplete, stale, unscored, undefined, context, repeat, matched or chance."""
     values: UnitScores
     entry: Entry | None = None
     """None for a row that a kind gives for comparison."""
@@ -170,6 +170,8 @@ class Row:
     flags: list[Flag] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     """Those that follow from the current scores. The run's cases hold the stored ones."""
+    withheld: int = 0
+    """How many messages with text of the program's were left out."""
     totals: dict[str, float | None] = field(default_factory=dict)
     """Each measure's value for the whole run."""
     rank: int | None = None

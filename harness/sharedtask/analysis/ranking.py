@@ -58,7 +58,7 @@ def why_no_ranges(table: Table) -> str | None:
 
 def in_order(ranks: Sequence[int | None]) -> Values:
     """True at [i, j] where row i has the better rank."""
-    return np.less.outer(np.array(ranks), np.array(ranks))
+    return np.asarray(np.less.outer(np.array(ranks), np.array(ranks)))
 
 
 def shown_ahead(table: Table, alpha: float) -> Values:

@@ -46,11 +46,15 @@ Test = Annotated[
     str | None,
     Option(
         metavar="NAME",
-        help="t, randomisation, bootstrap, wilcoxon, 5x2cv, corrected-t, tukey or randomised-tukey.",
+        help="sign-flip, t, randomisation, bootstrap, wilcoxon, 5x2cv, corrected-t, tukey or randomised-tukey.",
     ),
 ]
 Correction = Annotated[str | None, Option(metavar="NAME", help="holm, bonferroni, bh or none.")]
-AllPairs = Annotated[bool, Option("--all-pairs", help="Also test every run against every other.")]
+Family = Annotated[
+    str | None,
+    Option(metavar="all|reference", help="Test all pairs of runs, or only those with the reference."),
+]
+AllPairs = Annotated[bool, Option("--all-pairs", help="Also show the p of every pair of runs, and letters.")]
 At = Annotated[str | None, Option(metavar="NAME", help="Use the results as they were in this freeze.")]
 Anonymous = Annotated[bool, Option("--anonymous", help="Hide the names of teams and of their runs.")]
 Tags = Annotated[

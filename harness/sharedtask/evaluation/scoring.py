@@ -14,7 +14,7 @@ from sharedtask.model.counts import Counts
 from sharedtask.model.formula import Formula
 from sharedtask.model.kind import Answer, Manifest, Reported
 from sharedtask.model.predictions import Predictions
-from sharedtask.model.records import FUNCTION_UNITS, Measure, Scores, UnitScores
+from sharedtask.model.records import FUNCTION_UNITS, Jackknife, Measure, Scores, UnitScores
 from sharedtask.model.track import Track
 from sharedtask.reading.problems import Problem, Problems, UnreadableError
 
@@ -131,9 +131,9 @@ def _joined(track: Track, cases: Sequence[Any], only: Collection[str] | None) ->
             isinstance(scored[measure.counts_name], Predictions) != measure.is_function for scored in cases
         ):
             raise MeasureError(
-                f"The kind {kind} must give {measure.name} both a function and predictions, or neither of them."
+                f"The kind {kind} must give {measure.name} both a function and predictions, or neither."
             )
-    functions = {}
+    functions: dict[str, Jackknife] = {}
     if wanted := [measure for measure in measures if measure.is_function]:
         from sharedtask.evaluation.functions import computed
 

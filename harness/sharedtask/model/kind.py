@@ -143,6 +143,10 @@ class Kind(Settings, FileHooks, Generic[Data, Value]):
     def variants(self) -> Sequence[str]:
         return []
 
+    def largest_size(self, manifest: Manifest) -> int | None:
+        """Where an answer selects from a set, the size of the only answer that takes all of it."""
+        return None
+
     def test_to_train(self) -> float | None:
         """For a kind scored by fold, the size of a fold's test part over that of its training part."""
         return None

@@ -14,6 +14,11 @@ from sharedtask.model.spec import TableSettings, TestName
 from sharedtask.reading.problems import Problem
 
 FORMAT = 3
+# How a table's tests are made. A freeze keeps its number, so a change to any p or range needs a new one.
+FIRST_METHOD = 1
+METHOD = 2
+# Among a run's counts, the units on which its functions were computed.
+FUNCTION_UNITS = "(units of functions)"
 BASELINE_TEAM = "baseline"
 # Ends the name of a baseline whose own name an earlier submission has taken.
 BASELINE_SUFFIX = "+baseline"
@@ -352,3 +357,11 @@ class Freeze(Record):
     reason: str = ""
     """Why a released table was corrected."""
     tables: list[TrackResults] = Field(validation_alias=KEYS_OF_FROZEN_TABLES)
+
+    @model_validator(mode="after")
+    def _with_its_method(self) -> Self:
+        """Formats 1 and 2 record no method, since there was only one."""
+        for place, table in enumerate(self.tables if self.format < 3 else ()):
+            scoring = table.scoring.model_copy(update={"method": FIRST_METHOD})
+            self.tables[place] = table.model_copy(update={"scoring": scoring})
+        return self

@@ -4,7 +4,7 @@ import io
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import matplotlib
 from matplotlib.axes import Axes
@@ -20,8 +20,8 @@ MARKERS = "os^DvPX*<>"
 LINES = ("-", "--", "-.", ":")
 WIDTH = 6.4
 MOST_POINTS = 20
-# As a share of a plot's height.
-LABEL_HEIGHT = 0.046
+# In inches, with the space between two labels.
+LABEL_HEIGHT = 0.15
 # In characters: a plot's width, and what a legend's sample and spacing take of it in each column.
 LEGEND_WIDTH = 82
 LEGEND_SAMPLE = 10
@@ -101,14 +101,23 @@ def best_points(points: Sequence[Point]) -> tuple[Sequence[Point], str]:
 
 
 def label_points(axes: Axes, points: Sequence[Point]) -> None:
-    """Names stand beside the plot, in the order of their points' heights, so that no two overlap."""
+    """Names stand beside the plot, in the order of their points' heights, so that no two overlap.
+
+    Call it last: the legend takes some of the height, and the figure grows where too little is left.
+    """
+    figure = cast(Figure, axes.figure)
+    figure.draw_without_rendering()
+    inches = axes.get_position().height * figure.get_figheight()
+    needed = max(inches, LABEL_HEIGHT * (len(points) + 1))
+    figure.set_figheight(figure.get_figheight() + needed - inches)
+    step = LABEL_HEIGHT / needed
     low, high = axes.get_ylim()
     ordered = sorted(points, key=lambda point: (point[2], point[1]))
     heights = [(y - low) / (high - low) for _, _, y in ordered]
     for place in range(1, len(heights)):
-        heights[place] = max(heights[place], heights[place - 1] + LABEL_HEIGHT)
+        heights[place] = max(heights[place], heights[place - 1] + step)
     for place, (row, x, y) in enumerate(ordered):
-        height = min(heights[place], 1 - LABEL_HEIGHT * (len(ordered) - place - 0.5))
+        height = min(heights[place], 1 - step * (len(ordered) - place - 0.5))
         axes.annotate(
             row_label(row),
             (x, y),

@@ -18,6 +18,8 @@ class Cell:
     row: Row | None = None
     """The run whose page the cell links to."""
     low_is_best: bool = False
+    with_next: bool = False
+    """The next column qualifies it, so a table that is split keeps the two together."""
 
 
 # Each header, and how to make its cell from a row.
@@ -51,14 +53,18 @@ class Grid:
 
     def panels(self, widths: Sequence[int], available: int) -> list[list[int]]:
         """The columns, in groups that fit side by side. Each group has the rows' names."""
-        panels = [list(range(self.left))]
+        bound: list[list[int]] = []
         for column in range(self.left, len(widths)):
-            if (
-                panels[-1][-1] >= self.left
-                and sum(widths[n] + 2 for n in panels[-1]) + widths[column] > available
-            ):
+            if bound and any(row[column - 1].with_next for row in self.rows):
+                bound[-1].append(column)
+            else:
+                bound.append([column])
+        panels = [list(range(self.left))]
+        for columns in bound:
+            needed = sum(widths[n] + 2 for n in (*panels[-1], *columns)) - 2
+            if panels[-1][-1] >= self.left and needed > available:
                 panels.append([self.left - 1])
-            panels[-1].append(column)
+            panels[-1] += columns
         return panels
 
 

@@ -81,7 +81,7 @@ def subject(table: Table, measures: Sequence[Measure]) -> list[str]:
 def range_meaning(table: Table) -> str:
     level = cells.level(table.method.alpha)
     if table.scoring.table.correction in ("bh", "none") and not table.has_first_method:
-        return "A range holds the ranks that the tests leave open, with no stated confidence for all runs at once"
+        return "A range holds the ranks that the tests leave open, with no confidence for all runs at once"
     if not table.has_first_method:
         level = f"about {level}"
     return f"A range holds the ranks that a run may truly have, with {level} confidence for all runs at once"

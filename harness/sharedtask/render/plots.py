@@ -106,8 +106,8 @@ def _by_size(table: Table) -> Drawing:
     axes.set(xlabel=table.scoring.size_label, ylabel=name)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.margins(0.08)
-    label_points(axes, points)
     add_legend(figure, axes)
+    label_points(axes, points)
     return figure, f"{name} against the number of {table.scoring.size_label}.{limit}"
 
 
@@ -125,8 +125,8 @@ def _scatter(table: Table, plot: Plot) -> Drawing:
     x_label, y_label = (f"{name} (lower is better)" if name in lower else name for name in (plot.x, plot.y))
     axes.set(xlabel=x_label, ylabel=y_label)
     axes.margins(0.1)
-    label_points(axes, points)
     add_legend(figure, axes)
+    label_points(axes, points)
     return figure, f"{plot.y} against {plot.x}.{limit}"
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from sharedtask.analysis.model import Row, Table
 from sharedtask.analysis.summaries import UnitResult
+from sharedtask.errors import count
 from sharedtask.model.records import CaseRecord, Outcome, Run
 from sharedtask.render import cells, notes
 from sharedtask.render.classes import class_sections
@@ -84,6 +85,11 @@ def _troubles(row: Row, run: Run) -> list[str]:
         if case.message and case.outcome != Outcome.INVALID:
             lines.append(where + case.message)
         lines += [where + problem.located(case.file or "answer.txt") for problem in case.problems]
+    if row.withheld:
+        lines.append(
+            f"Withheld: {count(row.withheld, 'message')}. A program's warnings and errors may repeat hidden "
+            "input, so only a report that is made with --program-output shows them."
+        )
     return lines + [f"Warning: {warning}" for warning in row.warnings]
 
 

@@ -61,11 +61,12 @@ def unit_plot(table: Table, run: str, results: Sequence[UnitResult]) -> UnitPlot
         for place, each in enumerate(shown)
     ]
     which = f"each {unit}" if len(shown) == len(results) else f"its worst {len(shown)} {units}"
+    measure = table.all_runs.unit_measure.name
     return UnitPlot(
         title=f"{run}: {table.title}"[:100],
-        caption=f"{table.all_runs.unit_measure.name} of this run on {which}, beside the best, the median and the worst of "
+        caption=f"{measure} of this run on {which}, beside the best, the median and the worst of "
         f"{count(table.all_runs.count, 'ranked run')}.",
-        measure=table.all_runs.unit_measure.name,
+        measure=measure,
         axis=f"{units}, this run's largest loss first",
         ticks={f"{round(tick, 10) + 0.0:g}": height(tick) for tick in ticks},
         columns=columns,

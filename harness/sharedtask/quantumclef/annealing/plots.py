@@ -52,8 +52,8 @@ def by_time(table: Table) -> Drawing:
     axes.xaxis.set_major_formatter(lambda time_us, _: f"{time_us / 1e6:g}")
     axes.xaxis.set_minor_formatter("")
     axes.margins(y=0.1)
-    label_points(axes, points)
     add_legend(figure, axes, columns=2)
+    label_points(axes, points)
     return figure, f"{table.official.name} against annealing time, by type of annealer and clock.{limit}"
 
 

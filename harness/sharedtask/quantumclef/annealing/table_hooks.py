@@ -1,7 +1,7 @@
 """All that annealing adds to tables and pages."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -96,7 +96,7 @@ class AnnealingHooks(TableHooks):
         if not any(type_of(row) or grids.type_cell(row).marks for row in table.rows):
             return {}
         columns: Columns = {
-            "annealing time (µs)": lambda row: cells.cost(time_of(row), ",.0f"),
+            "annealing time (µs)": lambda row: replace(cells.cost(time_of(row), ",.0f"), with_next=True),
             "type": grids.type_cell,
         }
         # The legend names each type's clock, which is enough unless one type has two.

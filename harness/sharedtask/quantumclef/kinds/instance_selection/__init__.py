@@ -58,6 +58,9 @@ class InstanceSelection(Kind[Texts, Selection]):
         rows = len(data.part(case, test=False))
         return {"rows": rows, "seeded_folds": data.seeded, "embeddings": data.embeddings.method}
 
+    def largest_size(self, manifest: Manifest) -> int:
+        return int(manifest["rows"])
+
     def inputs(self, data: Texts, case: str) -> Mapping[str, Input]:
         return data.public(case)
 

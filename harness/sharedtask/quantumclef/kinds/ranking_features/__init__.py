@@ -45,6 +45,9 @@ class RankingFeatures(RankerProtocol):
     def declared_manifest(self, source: RankingSource, variant: str | None) -> Manifest | None:
         return {"features": source.features} if source.features else None
 
+    def largest_size(self, manifest: Manifest) -> int:
+        return int(manifest["features"])
+
     def inputs(self, data: "Split", case: str) -> Mapping[str, Input]:
         return data.public()
 

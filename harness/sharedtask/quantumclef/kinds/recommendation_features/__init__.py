@@ -50,6 +50,9 @@ class RecommendationFeatures(Kind["Interactions", Selection]):
     def declared_manifest(self, source: RecommendationSource, variant: str | None) -> Manifest | None:
         return {"features": source.features} if source.features else None
 
+    def largest_size(self, manifest: Manifest) -> int:
+        return int(manifest["features"])
+
     def inputs(self, data: "Interactions", case: str) -> Mapping[str, Input]:
         return data.public()
 
