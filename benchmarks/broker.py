@@ -11,10 +11,10 @@ import neal
 import numpy as np
 from benchmarks.timing import Row, in_turn, seconds
 
+from sharedtask.execution.sockets import serving
 from sharedtask.participant.annealer import Annealer
 from sharedtask.quantumclef.annealing.broker import Broker
 from sharedtask.quantumclef.annealing.quota import Account, QuotaLedger
-from sharedtask.quantumclef.annealing.server import serving
 
 
 def rows() -> Iterator[Row]:

@@ -1,4 +1,4 @@
-"""What a case costs beyond its program: staging, the sandbox, the broker's socket and cleaning up."""
+"""What a case costs beyond its program: staging, the sandbox, the services' sockets and cleaning up."""
 
 import os
 import subprocess

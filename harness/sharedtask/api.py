@@ -181,7 +181,10 @@ class Campaign:
                         only=_listed(only),
                         match_sizes=match_sizes,
                         options=RunOptions(
-                            annealer=annealer, repeats=repeats, no_sandbox=no_sandbox, install=install
+                            settings={"annealer": annealer},
+                            repeats=repeats,
+                            no_sandbox=no_sandbox,
+                            install=install,
                         ),
                     ).results,
                     TableOptions(),
@@ -216,7 +219,7 @@ class Campaign:
                 team=team,
                 submission=None if id is None else str(id),
                 options=RunOptions(
-                    annealer=annealer, repeats=repeats, no_sandbox=no_sandbox, install=install
+                    settings={"annealer": annealer}, repeats=repeats, no_sandbox=no_sandbox, install=install
                 ),
                 replace=replace,
                 phase=phase,

@@ -9,6 +9,9 @@ from pathlib import Path
 
 import platformdirs
 
+# D-Wave's client also reads its token from these, which lie among the system's files.
+CREDENTIALS = (Path("/usr/share/dwave"), Path("/usr/local/share/dwave"))
+
 
 @dataclass(frozen=True)
 class Machine:
@@ -16,7 +19,7 @@ class Machine:
     sandbox: str | None = None
     """The back end to use in place of the best."""
     cgroup: str | None = None
-    ocean_config: Path | None = None
+    credentials: tuple[Path, ...] = CREDENTIALS
 
 
 _settled = Machine()
@@ -28,10 +31,11 @@ def this_machine() -> Machine:
 
 def settle(environment: Mapping[str, str]) -> None:
     global _settled
-    cache, ocean_config = environment.get("SHAREDTASK_CACHE"), environment.get("DWAVE_CONFIG_FILE")
+    cache = environment.get("SHAREDTASK_CACHE")
+    token_file = environment.get("DWAVE_CONFIG_FILE")
     _settled = Machine(
         cache=Path(cache).resolve() if cache else Machine().cache,
         sandbox=environment.get("SHAREDTASK_SANDBOX") or None,
         cgroup=environment.get("SHAREDTASK_CGROUP") or None,
-        ocean_config=Path(ocean_config).resolve() if ocean_config else None,
+        credentials=(*CREDENTIALS, Path(token_file).resolve()) if token_file else CREDENTIALS,
     )

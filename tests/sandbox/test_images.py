@@ -18,11 +18,11 @@ from hypothesis import strategies as st
 
 from built_images import Buildah, entry, image_program, link, need_images, saved, tar
 from sharedtask import Campaign, SharedTaskError
+from sharedtask.execution.sockets import serving
 from sharedtask.participant._wire import pack
 from sharedtask.participant.annealer import Annealer
 from sharedtask.quantumclef.annealing.broker import Broker
 from sharedtask.quantumclef.annealing.quota import Account, quota_key
-from sharedtask.quantumclef.annealing.server import serving
 from sharedtask.quantumclef.annealing.terms import terms_of
 from sharedtask.sandbox import backends
 from sharedtask.sandbox.images import tars

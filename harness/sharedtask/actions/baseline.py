@@ -12,10 +12,10 @@ from sharedtask.errors import SharedTaskError, choose
 from sharedtask.evaluation.results import current_results, scorable
 from sharedtask.execution.executor import Executor
 from sharedtask.execution.plans import Plan, RunOptions, repeats_of
+from sharedtask.execution.services import services
 from sharedtask.execution.workers import WorkerPool
 from sharedtask.model.records import BASELINE_TEAM, Run
 from sharedtask.model.track import Track
-from sharedtask.quantumclef.annealing.records import ledger_of
 
 
 def baseline(
@@ -48,8 +48,8 @@ def _plan(executor: Executor, written: str) -> Plan:
 
 
 def _run_baselines(executor: Executor, only: Sequence[str]) -> list[Run]:
-    """Every baseline on the default annealer, and a twin on the chosen one for each that anneals."""
-    track, annealer = executor.track, executor.options.annealer_type
+    """Each baseline with the default settings, and again with the chosen ones if it calls that service."""
+    track = executor.track
     named = {Path(written).name: written for written in track.task.baselines(track.dataset)}
     if not named:
         raise SharedTaskError(f"There are no baselines for {track}. `sharedtask add` scores run files on it.")
@@ -57,9 +57,9 @@ def _run_baselines(executor: Executor, only: Sequence[str]) -> list[Run]:
     plans = [_plan(executor, named[name]) for name in chosen]
     runs = executor.execute(plans)
     twins = [
-        replace(plan, annealer=annealer)
+        replace(plan, settings=executor.settings)
         for plan, run in zip(plans, runs, strict=True)
-        if annealer != plan.annealer and ledger_of(run)
+        if any(services()[name].was_called(run) for name in executor.settings)
     ]
     return runs + executor.execute(twins + repeats_of(plans + twins, executor.options.repeats))
 

@@ -5,6 +5,7 @@ import sys
 
 from sharedtask.cache import cache_folder
 from sharedtask.campaign import CampaignFolders
+from sharedtask.execution.services import services
 from sharedtask.sandbox import backends, cgroup
 from sharedtask.sandbox.images.unpacking import image_obstacle
 
@@ -61,16 +62,10 @@ def _libraries() -> list[str]:
             "does not load. Install OpenMP: "
             f"{'brew install libomp' if sys.platform == 'darwin' else 'apt install libgomp1'}"
         )
-    from dwave.cloud.config import load_config
-
-    try:
-        token = "a token is configured (not tried)" if load_config().get("token") else None
-    except Exception:
-        token = "Ocean's configuration cannot be read"
     extras = {"server": "ninja", "cluster": "distributed", "embed": "sentence_transformers"}
     return [
         f"LightGBM (needs libgomp): {ranker}",
-        f"D-Wave: {token or 'no token, so only annealers S and E. `dwave config create` sets one up'}",
+        *(service.diagnosis() for service in services().values()),
         *(
             f"Extra {extra}: {'' if importlib.util.find_spec(name) else 'not '}installed"
             for extra, name in extras.items()

@@ -12,18 +12,17 @@ from sharedtask.evaluation.results import current_results
 from sharedtask.execution.executor import Executor
 from sharedtask.execution.plans import Plan, RunOptions
 from sharedtask.execution.provenance import KEPT_PROGRAM, wheels_of
+from sharedtask.execution.services import services
 from sharedtask.execution.workers import WorkerPool
 from sharedtask.model.programs import Program
 from sharedtask.model.records import About, Outcome, Run, TrackResults
 from sharedtask.model.track import Track
 from sharedtask.phases.settings import CampaignFile, Membership
-from sharedtask.quantumclef.annealing.records import RunAnnealing
 from sharedtask.sandbox.staging import work_folder
 from sharedtask.store.files import DamagedError
 from sharedtask.store.runs import StoredRun
 
 Result = Literal["same", "different", "stored", "failed", "refused", "no-program"]
-ON_HARDWARE = ("Q", "H")
 
 
 @dataclass(frozen=True)
@@ -125,8 +124,10 @@ class _Rerunner:
         roles = ("ranked", "repeat")
         return [stored for stored in table.runs() if stored.run.role in roles and not stored.withdrawn]
 
-    def executor(self, annealer: str = "S") -> Executor:
-        options = dataclasses.replace(self.options, annealer=annealer)
+    def executor(self, run: Run) -> Executor:
+        found = {name: service.setting_for_rerun(run, self.hardware) for name, service in services().items()}
+        settings = {name: setting for name, setting in found.items() if setting}
+        options = dataclasses.replace(self.options, settings=settings)
         return Executor(self.campaign.store, self.workers, self.target, options)
 
     def row(self, name: str, result: Result, message: str, remedy: str | None = None) -> Rerun:
@@ -145,11 +146,7 @@ class _Rerunner:
         run, refusal = stored.run, f"{quote(stored.run.name)} cannot be run again."
         if reason := stored.unreadable or _why_no_program(run):
             raise SharedTaskError(f"{refusal} {reason}")
-        annealer = run.extra(RunAnnealing).annealer or "S"
-        # A program that sent no problem then, perhaps because it crashed first, may send some now.
-        if annealer in ON_HARDWARE and not self.hardware:
-            raise SharedTaskError(f"{quote(run.name)} could spend real D-Wave time.", remedy="hardware")
-        executor = self.executor(annealer)
+        executor = self.executor(run)
         with work_folder() as scratch:
             (folder := scratch / "kept-program").mkdir()
             try:
@@ -158,12 +155,12 @@ class _Rerunner:
                 raise SharedTaskError(
                     f"{refusal} Its program is not whole in the store's folder .private: {error}."
                 ) from None
-            plan = self._plan(run, executor.load(folder), executor.options)
+            plan = self._plan(run, executor.load(folder), executor.settings)
             if self.makes_runs:
                 return self._store(executor, plan, run)
             return self.row(run.name, *_compare(run, executor.attempt(plan)[0]))
 
-    def _plan(self, run: Run, program: Program, options: RunOptions) -> Plan:
+    def _plan(self, run: Run, program: Program, settings: dict[str, str]) -> Plan:
         phases = CampaignFile.at(self.campaign.root)
         joined = phases.membership(self.target.task.id, self.target.stored_as, self.phase)
         is_baseline = run.origin == "baseline"
@@ -173,7 +170,7 @@ class _Rerunner:
             team=run.team or "",
             submission=run.submission,
             role=run.role,
-            annealer=options.annealer_type,
+            settings=settings,
             seed=run.seed,
             size=run.wanted_size,
             phase=Membership() if is_baseline else joined,

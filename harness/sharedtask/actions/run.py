@@ -55,11 +55,11 @@ def run(
             origin="program",
             team=checked_name("team", team),
             submission=checked_id(submission or program.folder.name),
-            annealer=options.annealer_type,
+            settings=executor.settings,
             phase=phases.membership(track.task.id, track.stored_as, phase),
         )
         runs = executor.execute([plan, *repeats_of([plan], options.repeats)], replace)
         describing.apply(executor.store, runs[0].name)
         made.take(executor, runs)
-        executor.report_quota(plan.team, made.entries)
+        executor.report_quotas(plan.team, runs)
     return made

@@ -4,34 +4,34 @@ Unlike `add` and `run`, this stores only a run that has its scores, or whose tas
 failed attempt never takes the place of the team's earlier run of that id.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
 from sharedtask.campaign import CampaignFolders
 from sharedtask.errors import SharedTaskError, quote, some
-from sharedtask.evaluation.results import read_entry, record_scores, record_track, score_entry
+from sharedtask.evaluation.results import read_entry, record_scores, score_entry
 from sharedtask.evaluation.scoring import Scored, score_answers
 from sharedtask.execution.executor import Executor
 from sharedtask.execution.plans import Plan, RunOptions
+from sharedtask.execution.services import services
 from sharedtask.execution.workers import WorkerPool
-from sharedtask.intake.admission import check_cap, is_baseline_name, name_for
+from sharedtask.intake.admission import Applicant, Draft, Policy, RefusalError, admit
 from sharedtask.intake.checking import Checked, Checker
 from sharedtask.intake.inbox import Inbox
 from sharedtask.intake.incoming import Incoming
 from sharedtask.intake.routing import Route, other_task_named
-from sharedtask.intake.storing import RunWriter
+from sharedtask.intake.storing import applicant_of, case_record, file_run
 from sharedtask.model.records import ALL_ZERO, Outcome, Run
 from sharedtask.model.track import Track
 from sharedtask.phases.settings import Membership
-from sharedtask.quantumclef.annealing.declared import ProblemIdCheck
-from sharedtask.quantumclef.annealing.issued import IssuedProblems
 from sharedtask.reading.problems import Problem
 from sharedtask.sandbox.runtimes import ImageError
 from sharedtask.store.runs import StoredRun, answer_path, log_path
 
 Located = tuple[str, Problem]
+POLICY = Policy(replace=True, may_change_origin=True, advice="Give the run another id.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,8 +41,8 @@ class SubmitRequest:
     submission: str
     phase: Membership
     receipt: str
-    offers_annealer: bool
-    """Whether teams can get problem ids from the server, so that other ids are suspect."""
+    offered: Collection[str]
+    """The services that teams can call on this site, so that ids of calls from elsewhere are suspect."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,6 @@ def _route(campaign: CampaignFolders, request: SubmitRequest, incoming: Incoming
         team=request.team,
         submission=request.submission,
         method=name.method,
-        has_sender=True,
     )
     if len(track.cases) > 1 and name.case is None:
         route.track = None
@@ -112,8 +111,10 @@ def _not_one_run(track: Track, routes: Sequence[Route]) -> str | None:
 def _examine(
     campaign: CampaignFolders, workers: WorkerPool, request: SubmitRequest, paths: Sequence[Path], score: bool
 ) -> tuple[Submitted, list[Checked]]:
-    ids = ProblemIdCheck({}, IssuedProblems(campaign.store), annealer_offered=request.offers_annealer)
-    checker = Checker(workers, hooks=[ids])
+    hooks = [
+        each.file_hooks(campaign.store, None, name in request.offered) for name, each in services().items()
+    ]
+    checker = Checker(workers, hooks=hooks)
     with Inbox() as inbox:
         try:
             found = inbox.gather(paths, is_answer=lambda name: request.track.kind.takes_zips)
@@ -163,9 +164,10 @@ def submit_files(
         return found
     answers = {file.route.case: file.content for file in files}
     scored = files[0].scored or _score(workers, track, answers)
-    writer = RunWriter(track, campaign.store.of(track), replace=True, phase=request.phase)
+    applicant = applicant_of(files[0].route, request.phase, known_by_name=False)
+    run = file_run(track, applicant, {file.route.case: case_record(track, file) for file in files})
     contents = {answer_path(case): content for case, content in answers.items()}
-    return _keep(campaign, request, found, run=writer.whole_run(files), files=contents, scored=scored)
+    return _keep(campaign, request, found, applicant, (run, contents), scored)
 
 
 def submit_program(
@@ -197,13 +199,12 @@ def submit_program(
         run, files = executor.attempt(plan)
     except ImageError as error:
         return Submitted("invalid", str(error))
-    run = run.model_copy(update={"name": plan.name})
     found = _program_verdict(run, files)
     if found.verdict != "accepted":
         return found
     scored = _score(workers, track, {case: files[answer_path(case)] for case in track.cases})
     campaign.store.programs.keep(program)
-    return _keep(campaign, request, found, run=run, files=files, scored=scored)
+    return _keep(campaign, request, found, plan.applicant, (run, files), scored)
 
 
 def _program_verdict(run: Run, files: Mapping[str, bytes]) -> Submitted:
@@ -226,29 +227,20 @@ def _keep(
     campaign: CampaignFolders,
     request: SubmitRequest,
     found: Submitted,
-    *,
-    run: Run,
-    files: Mapping[str, bytes],
+    applicant: Applicant,
+    draft: Draft,
     scored: Scored | None,
 ) -> Submitted:
     if scored and (scored.scores.failed or scored.scores.refusal):
         return replace(found, verdict="scorer-failed", scorer_log=scored.log or str(scored.scores.refusal))
     track = request.track
-    store = campaign.store.of(track)
-    if is_baseline_name(track, run.name):
-        return replace(found, verdict="invalid", message="A baseline has this name. Give the run another id.")
-    with store.locked():
-        name = name_for(store, run.name, request.phase, (request.team, request.submission))
-        try:
-            check_cap(track, store, request.team, name, request.phase.phase)
-        except SharedTaskError as error:
-            return replace(found, verdict="invalid", message=f"The run is refused: {error}")
-        earlier = store.latest(name)
-        if earlier and not earlier.unreadable:
-            name = earlier.run.name
-        record_track(store, track)
-        stored = store.put(run.model_copy(update={"name": name, "receipt": request.receipt}), files)
-    if scored:
+    run, files = draft
+    run = run.model_copy(update={"receipt": request.receipt})
+    try:
+        stored = admit(track, campaign.store.of(track), applicant, POLICY, lambda earlier: (run, files))
+    except RefusalError as error:
+        return replace(found, verdict="invalid", message=f"The run is refused: {error}")
+    if scored and stored:
         record_scores(stored, track.scoring.key, scored)
     return replace(found, stored=stored)
 

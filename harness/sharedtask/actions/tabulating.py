@@ -1,6 +1,7 @@
 """From stored results and a reader's options to tables."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast, get_args
@@ -13,11 +14,11 @@ from sharedtask.analysis.selection import with_units
 from sharedtask.campaign import CampaignFolders
 from sharedtask.errors import SharedTaskError, choose
 from sharedtask.evaluation.specs import origin_of
+from sharedtask.execution.services import services
 from sharedtask.intake.describing import tag_value
 from sharedtask.intake.teams import read_teams
 from sharedtask.model.records import Freeze, Scoring, TrackResults
 from sharedtask.model.spec import Correction, Family, TestName
-from sharedtask.quantumclef.annealing.table_hooks import AnnealingHooks
 
 SPELLINGS = {
     "randomization": "randomisation",
@@ -85,16 +86,15 @@ def _pseudonyms(campaign: CampaignFolders, results: Sequence[TrackResults]) -> P
     return Pseudonyms([*history, *(entry.run for each in results for entry in each.entries)])
 
 
-def _kinds_hooks(campaign: CampaignFolders | None, scoring: Scoring) -> Sequence[AnalysisHooks]:
-    """There are none where the spec is gone or broken, since stored results must open without it."""
-    if campaign is None:
-        return ()
-    store = campaign.store.at(scoring.task, scoring.dataset, scoring.variant)
-    try:
-        track = origin_of(campaign, store, scoring).track
-    except SharedTaskError:
-        return ()
-    return track.kind.table_hooks() if track else ()
+def _hooks(campaign: CampaignFolders | None, scoring: Scoring) -> Sequence[AnalysisHooks]:
+    """The kind's are left out where the spec is gone or broken, since stored results must open without it."""
+    track = None
+    if campaign:
+        store = campaign.store.at(scoring.task, scoring.dataset, scoring.variant)
+        with suppress(SharedTaskError):
+            track = origin_of(campaign, store, scoring).track
+    of_services = [service.table_hooks(track.task if track else None) for service in services().values()]
+    return [*of_services, *(track.kind.table_hooks() if track else ())]
 
 
 def _common_view(options: TableOptions, freeze: Freeze | None, public: bool) -> View:
@@ -157,7 +157,7 @@ def _tables(
             official=None if options.at else _official_runs(freeze, each),
             by_unit=options.by_unit or not (public and each.scoring.units_reveal_truth),
             all_units=all_units,
-            hooks=[AnnealingHooks(), *_kinds_hooks(campaign, each.scoring)],
+            hooks=_hooks(campaign, each.scoring),
         )
         chosen = _with_options(each, options)
         table = analyse(anonymised(chosen, pseudonyms, view.hooks) if pseudonyms else chosen, view)

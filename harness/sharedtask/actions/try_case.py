@@ -3,12 +3,10 @@
 import logging
 import sys
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from typing import Any
 
 from sharedtask.campaign import CampaignFolders, Scope
 from sharedtask.errors import SharedTaskError, choose
@@ -16,40 +14,17 @@ from sharedtask.evaluation.scoring import score_answers
 from sharedtask.execution.answers import AnswerFinder, Found, stamps, written_since
 from sharedtask.execution.attached import case_variables, run_attached
 from sharedtask.execution.cases import packages_for
-from sharedtask.execution.plans import RunOptions
+from sharedtask.execution.services import services
+from sharedtask.execution.sockets import serving
 from sharedtask.model.kind import Manifest
 from sharedtask.model.programs import ProgramSettings
 from sharedtask.model.records import Scores
 from sharedtask.model.spec import TomlFile
 from sharedtask.model.track import Track
-from sharedtask.participant._wire import Message
-from sharedtask.quantumclef.annealing.broker import Broker
-from sharedtask.quantumclef.annealing.quota import Account, quota_key
-from sharedtask.quantumclef.annealing.server import Handler, serving
-from sharedtask.quantumclef.annealing.terms import terms_of
 from sharedtask.sandbox.staging import stage_input, stage_site, work_folder
 from sharedtask.stats.measured import value_of
-from sharedtask.store.layout import Store
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True, kw_only=True)
-class TryRequest:
-    scope: Scope
-    program: Path
-    """A program's folder or a Python file. With a `command`, the folder in which to run that."""
-    command: Sequence[str] = ()
-    environment: Mapping[str, str]
-    """The user's own, which the command inherits."""
-    case: str | None = None
-    annealer: str | None = None
-    real_input: bool = False
-    """Give an export's whole input in place of a split of it. The answer is then checked, and not scored."""
-    output: Path | None = None
-    install: bool = False
-    remote_annealer: Callable[[str, dict[str, Any], bytes], Message] | None = None
-    """Takes the task's id and a program's message. Without one, problems are solved on this machine."""
 
 
 @dataclass(frozen=True)
@@ -97,17 +72,17 @@ def _input(track: Track, case: str, real: bool) -> _Input:
     return _Input(track.input_folder(case), track.case_json(case), track.manifests[case], scored=scored)
 
 
-def _program(request: TryRequest) -> tuple[Path, ProgramSettings]:
+def _program(path: Path, command: Sequence[str]) -> tuple[Path, ProgramSettings]:
     """The folder to work in, and what to run there."""
-    path = request.program.absolute()
-    if path.suffix == ".py" and path.is_file() and not request.command:
+    path = path.absolute()
+    if path.suffix == ".py" and path.is_file() and not command:
         return path.parent, ProgramSettings(command=[sys.executable, str(path)])
     settings = (
         ProgramSettings.read(TomlFile(path / "program.toml")) if (path / "program.toml").is_file() else None
     )
-    if request.command and path.is_dir():
+    if command and path.is_dir():
         requirements = settings.requirements if settings else []
-        return path, ProgramSettings(command=list(request.command), requirements=requirements)
+        return path, ProgramSettings(command=list(command), requirements=requirements)
     if settings is None:
         raise SharedTaskError(
             f"{path} is not a program. Give a folder with program.toml, a Python file, or a command after --."
@@ -119,45 +94,43 @@ def _program(request: TryRequest) -> tuple[Path, ProgramSettings]:
     return path, settings
 
 
-@contextmanager
-def _annealer(track: Track, request: TryRequest, scratch: Path) -> Iterator[Handler]:
-    """A local one has the task's quota, in a ledger that is thrown away."""
-    if request.remote_annealer:
-        yield partial(request.remote_annealer, track.task.id)
-        return
-    kind = RunOptions(annealer=request.annealer or "S").annealer_type
-    terms, key = terms_of(Store(scratch), track.task, kind), quota_key(kind)
-    account = Account("trial", "trial", key, getattr(terms.budget, key))
-    broker = Broker(kind, terms.quota, account, seed=0, chip=terms.chip)
-    try:
-        yield broker.handle
-    finally:
-        broker.close()
-    for warning in broker.warnings:
-        log.warning("warning: %s", warning)
-    if broker.ledger:
-        seconds = sum(problem.time_us for problem in broker.ledger) / 1e6
-        log.info("Problems sent to the local annealer %s: %d, in %.3f s.", kind, len(broker.ledger), seconds)
+def try_case(
+    campaign: CampaignFolders,
+    scope: Scope,
+    path: Path,
+    *,
+    command: Sequence[str],
+    environment: Mapping[str, str],
+    case: str | None,
+    settings: Mapping[str, str | None],
+    real_input: bool,
+    output: Path | None,
+    install: bool,
+) -> list[Tried]:
+    """A result for each answer, since a notebook often writes one for each setting of a service.
 
-
-def try_case(campaign: CampaignFolders, request: TryRequest) -> list[Tried]:
-    """A result for each answer, since a notebook often writes one for each annealer."""
-    track = campaign.present(request.scope)[0]
-    case = choose("case", request.case, track.cases) if request.case else track.cases[0]
-    folder, program = _program(request)
-    given = _input(track, case, request.real_input)
-    packages = packages_for(track, program, may_install=True) if request.install else None
+    `path` is a program's folder, a Python file, or the folder in which to run `command`. With `real_input`,
+    the program gets an export's whole input, and its answer is checked but not scored.
+    """
+    track = campaign.present(scope)[0]
+    case = choose("case", case, track.cases) if case else track.cases[0]
+    folder, program = _program(path, command)
+    given = _input(track, case, real_input)
+    packages = packages_for(track, program, may_install=True) if install else None
     log.info("Trying %s, case %s, outside the sandbox and with no budget.", track, case)
     with work_folder() as staged:
         stage_input(staged, given.folder, given.case_json)
         stage_site(staged, last_resort=True)
-        output = (request.output or staged / "output").absolute()
+        output = (output or staged / "output").absolute()
         output.mkdir(parents=True, exist_ok=True)
         in_folder, in_output = stamps(folder), stamps(output)
-        python_path = [str(packages or ""), request.environment.get("PYTHONPATH", "")]
-        with _annealer(track, request, staged) as anneal, serving(anneal, threading.Event()) as address:
-            variables = case_variables(staged, output, address, python_path)
-            status = run_attached(program.command, folder, {**request.environment, **variables})
+        python_path = [str(packages or ""), environment.get("PYTHONPATH", "")]
+        variables = case_variables(staged, output, python_path)
+        with ExitStack() as stack:
+            for name, service in services().items():
+                handle = stack.enter_context(service.trial(track, settings.get(name), environment, staged))
+                variables[service.variable] = stack.enter_context(serving(handle, threading.Event()))
+            status = run_attached(program.command, folder, {**environment, **variables})
         finder = AnswerFinder(track, case, given.manifest)
         answer = finder.find(output, written_since(in_folder, folder), in_output)
     if answer.alternatives:

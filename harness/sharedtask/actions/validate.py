@@ -7,6 +7,7 @@ from pathlib import Path
 from sharedtask.campaign import CampaignFolders, Scope
 from sharedtask.errors import SharedTaskError, some
 from sharedtask.evaluation.workers import Workers
+from sharedtask.execution.services import services
 from sharedtask.intake.checking import Checked, Checker
 from sharedtask.intake.feedback import write_feedback
 from sharedtask.intake.inbox import Inbox
@@ -14,14 +15,12 @@ from sharedtask.intake.incoming import Incoming
 from sharedtask.intake.routing import Router
 from sharedtask.intake.teams import TeamsInNames, read_teams
 from sharedtask.model.records import Outcome
-from sharedtask.quantumclef.annealing.declared import ProblemIdCheck, read_problems
-from sharedtask.quantumclef.annealing.issued import IssuedProblems
 
 
 def checker_for(campaign: CampaignFolders, workers: Workers, problems: Path | None, strict: bool) -> Checker:
-    """`problems` is the organiser's list of annealing problems."""
-    ids = ProblemIdCheck(read_problems(problems), IssuedProblems(campaign.store))
-    return Checker(workers, strict, hooks=[ids])
+    """`problems` is the organiser's list of the calls to a service that files may cite."""
+    hooks = [service.file_hooks(campaign.store, problems, offered=False) for service in services().values()]
+    return Checker(workers, strict, hooks)
 
 
 @dataclass(frozen=True)

@@ -69,7 +69,7 @@ class Client(ExitStack):
         )
         self._http = self.enter_context(http)
 
-    def _ask(self, method: str, path: str, tries: int = TRIES, **request: Any) -> Any:
+    def ask(self, method: str, path: str, tries: int = TRIES, **request: Any) -> Any:
         for attempt in range(tries):
             time.sleep(min(attempt / 2, 3))
             try:
@@ -99,7 +99,7 @@ class Client(ExitStack):
         raise RefusedError(status, f"{self._server} answered {status} {response.reason_phrase}. {advice}")
 
     def get(self, path: str) -> Any:
-        return self._ask("GET", path)
+        return self.ask("GET", path)
 
     def send(self, paths: Sequence[Path], fields: dict[str, str | None], check: bool) -> Any:
         """The receipt. A try that is repeated has the same key, so it cannot count twice."""
@@ -110,7 +110,7 @@ class Client(ExitStack):
             elif not path.is_file():
                 raise SharedTaskError(f"{path} does not exist, or is not a plain file.")
             files.append(("file", (path.name, self.enter_context(path.open("rb")))))
-        return self._ask(
+        return self.ask(
             "POST",
             "/checks" if check else "/submissions",
             data={name: value for name, value in fields.items() if value is not None},
@@ -118,31 +118,11 @@ class Client(ExitStack):
             headers={"Idempotency-Key": secrets.token_hex(16)},
         )
 
-    def anneal(self, task: str, kind: str, ask: str, body: bytes) -> Any:
-        """The solved problem. A try that is repeated has the same key, so it is charged once."""
-        sent = self._ask(
-            "POST",
-            "/problems",
-            tries=PATIENT_TRIES,
-            params={"task": task, "type": kind, "ask": ask},
-            content=body,
-            headers={"Idempotency-Key": secrets.token_hex(16), "Content-Type": "application/json"},
-        )
-        pause = 0.02
-        while True:
-            time.sleep(pause)
-            found = self._ask("GET", f"/problems/{sent['id']}", tries=PATIENT_TRIES)
-            if found["state"] == "accepted":
-                return found
-            if found["state"] not in ("queued", "running"):
-                raise SharedTaskError(found["message"])
-            pause = min(pause * 1.3, 3)
-
     def wait(self, receipt: str) -> Any:
         pause, said = 0.1, None
         while True:
             time.sleep(pause)
-            found = self._ask("GET", f"/submissions/{receipt}", tries=PATIENT_TRIES)
+            found = self.ask("GET", f"/submissions/{receipt}", tries=PATIENT_TRIES)
             if found["state"] not in ("queued", "running"):
                 return found
             news = f"Queued, at place {found['place']}." if found["place"] else "Running."

@@ -22,7 +22,6 @@ Server = Annotated[str | None, Option(metavar="URL", help="The site's address. D
 EXIT_CODES = {"accepted": 0, "invalid": 1, "failed": 1, "error": 2}
 # The submission was turned down, and the command itself was right.
 TURNED_DOWN = (403, 413, 429)
-PROBLEMS_SHOWN = 10
 team = Typer(help="The teams of the campaign's site.", no_args_is_help=True, rich_markup_mode=None)
 
 
@@ -72,7 +71,7 @@ def add_team(name: Annotated[str, Argument(metavar="NAME")]) -> None:
     print(starting.add_team(name))
 
 
-def _time(written: str) -> str:
+def shown_time(written: str) -> str:
     """In the reader's zone, and as the server gave it where that differs."""
     given = datetime.fromisoformat(written)
     texts = (f"{moment:%Y-%m-%d %H:%M:%S %z}" for moment in (given.astimezone(), given))
@@ -125,7 +124,9 @@ def submit(
         except RefusedError as refusal:
             log.error("%s", refusal)
             raise Exit(1 if refusal.status in TURNED_DOWN else 2) from None
-        log.info("Receipt %s: %s, sha256 %s", receipt["id"], _time(receipt["received"]), receipt["sha256"])
+        log.info(
+            "Receipt %s: %s, sha256 %s", receipt["id"], shown_time(receipt["received"]), receipt["sha256"]
+        )
         found = client.wait(receipt["id"])
     if as_json:
         print(json.dumps(found, indent=1))
@@ -142,7 +143,7 @@ def _client(server: str | None) -> Any:
 
 def _limit_lines(limit: dict[str, Any]) -> list[str]:
     lines = [f"{_table(limit)}: {'open' if limit['open'] else 'not open'}"]
-    lines += [f"  {edge} {_time(limit[edge])}" for edge in ("opens", "closes") if limit[edge]]
+    lines += [f"  {edge} {shown_time(limit[edge])}" for edge in ("opens", "closes") if limit[edge]]
     for key, span in (("left_today", "today"), ("left_total", "in all")):
         if limit[key] is not None:
             lines.append(f"  {limit[key]:,} left {span}")
@@ -153,34 +154,29 @@ def _submission_lines(submissions: Sequence[dict[str, Any]]) -> list[str]:
     lines = ["Submissions, newest first:" if submissions else "There are no submissions yet."]
     for found in submissions:
         state = f"queued at place {found['place']}" if found["place"] else found["state"]
-        facts = (found["id"], _time(found["received"]), found["run_id"], _table(found), state)
+        facts = (found["id"], shown_time(found["received"]), found["run_id"], _table(found), state)
         lines.append("  " + "  ".join([*facts, *_scores(found)[:1]]))
     return lines
 
 
-def _problem_lines(problems: Sequence[dict[str, Any]]) -> list[str]:
-    lines = ["", "The latest annealing problems, newest first:"] if problems else []
-    for found in problems[:PROBLEMS_SHOWN]:
-        facts = [_time(found["received"]), f"task {found['task']}", f"type {found['type']}"]
-        if found["state"] == "accepted":
-            facts += [found["problem_id"], f"{found['time_us']:,.0f} µs", found["label"]]
-        else:
-            facts += [found["state"], found["message"]]
-        lines.append("  " + "  ".join(facts).rstrip())
-    return lines
-
-
 def status(as_json: o.Json = False, server: Server = None) -> None:
-    """Your deadlines, submissions, annealing problems, limits and quotas. Needs SHAREDTASK_TOKEN."""
+    """Your deadlines, submissions, limits and quotas. Needs SHAREDTASK_TOKEN."""
+    from sharedtask.execution.services import services
+
     with _client(server) as client:
         me, submissions = client.get("/me"), client.get("/submissions")
-        problems = client.get("/problems")
+        of_services = [service.status(client.get) for service in services().values()]
     if as_json:
-        print(json.dumps({**me, "submissions": submissions, "problems": problems}, indent=1))
+        more = {key: value for fields, _ in of_services for key, value in fields.items()}
+        print(json.dumps({**me, "submissions": submissions, **more}, indent=1))
         return
     lines = [f"Team {me['team']}", *(f"Notice: {' '.join(text.split())}" for text in me["notices"]), ""]
     lines += [line for limit in me["limits"] for line in _limit_lines(limit)]
     lines += [f"{q['task']}: {q['seconds_left']:,.1f} s of {q['name']} left" for q in me["quotas"]]
     failures, checks = me["failures_left_this_hour"], me["checks_left_this_hour"]
     lines += [f"Left this hour: {failures:,} unsuccessful submissions and {checks:,} free checks.", ""]
-    print_lines(lines + _submission_lines(submissions) + _problem_lines(problems))
+    print_lines(
+        lines
+        + _submission_lines(submissions)
+        + [line for _, more_lines in of_services for line in more_lines]
+    )

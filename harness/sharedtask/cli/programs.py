@@ -50,7 +50,9 @@ def baseline(
             scope_of(task, dataset, variant),
             only=only or (),
             match_sizes=match_sizes,
-            options=RunOptions(annealer=annealer, repeats=repeats, no_sandbox=no_sandbox, install=install),
+            options=RunOptions(
+                settings={"annealer": annealer}, repeats=repeats, no_sandbox=no_sandbox, install=install
+            ),
         )
     tables = build_tables(campaign, made.results, TableOptions())
     details = match_sizes or _compares(annealer, repeats)
@@ -98,7 +100,9 @@ def run(
             program,
             team=team,
             submission=submission,
-            options=RunOptions(annealer=annealer, repeats=repeats, no_sandbox=no_sandbox, install=install),
+            options=RunOptions(
+                settings={"annealer": annealer}, repeats=repeats, no_sandbox=no_sandbox, install=install
+            ),
             replace=replace,
             phase=phase,
             describing=Describing(describe, split_tags(tags or ())),

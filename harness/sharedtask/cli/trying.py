@@ -1,9 +1,6 @@
 """`try`: the participant's own code, attached to the terminal."""
 
-import logging
 import os
-from collections.abc import Callable
-from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -16,9 +13,7 @@ from sharedtask.cli.printing import print_lines
 
 if TYPE_CHECKING:
     from sharedtask.actions.try_case import Tried
-    from sharedtask.participant._wire import Message
 
-log = logging.getLogger(__name__)
 COMMAND = "command after the dashes"
 
 
@@ -57,40 +52,25 @@ def try_case(
     data: o.Data = None,
 ) -> None:
     """Try your own code on one case, outside the sandbox, and store nothing."""
-    from sharedtask.actions.try_case import TryRequest, try_case
+    from sharedtask.actions.try_case import try_case
 
-    with ExitStack() as stack:
-        request = TryRequest(
-            scope=scope_of(task, dataset, variant),
-            program=program,
-            command=context.meta[COMMAND],
-            environment=os.environ,
-            case=case,
-            annealer=annealer,
-            real_input=real_input,
-            output=output,
-            install=install,
-            remote_annealer=_remote_annealer(stack, annealer),
-        )
-        tried = try_case(campaign_at(runs, data), request)
+    tried = try_case(
+        campaign_at(runs, data),
+        scope_of(task, dataset, variant),
+        program,
+        command=context.meta[COMMAND],
+        environment=os.environ,
+        case=case,
+        settings={"annealer": annealer},
+        real_input=real_input,
+        output=output,
+        install=install,
+    )
     if status := tried[0].exit_status:
         print_lines([f"The command exited with status {status}."])
     for each in tried:
         print_lines(_lines(each))
     raise Exit(0 if all(each.ok for each in tried) else 1)
-
-
-def _remote_annealer(stack: ExitStack, chosen: str | None) -> "Callable[..., Message] | None":
-    server = os.environ.get("SHAREDTASK_SERVER")
-    if not server:
-        return None
-    from sharedtask.cli.client import Client
-    from sharedtask.cli.remote_annealer import RemoteAnnealer
-
-    client = stack.enter_context(Client(server, os.environ.get("SHAREDTASK_TOKEN")))
-    remote = RemoteAnnealer(client, chosen)
-    log.info("Problems go to the annealer at %s, and are charged to your team.", server)
-    return remote.handle
 
 
 def _lines(tried: "Tried") -> list[str]:

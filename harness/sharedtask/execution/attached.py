@@ -25,12 +25,11 @@ def _leaving_interrupts_to_the_command() -> Iterator[None]:
         signal.signal(signal.SIGINT, earlier)
 
 
-def case_variables(staged: Path, output: Path, annealer: str, python_path: Sequence[str]) -> dict[str, str]:
+def case_variables(staged: Path, output: Path, python_path: Sequence[str]) -> dict[str, str]:
     """What a command needs on top of the user's own environment."""
     return {
         "SHAREDTASK_INPUT": str(staged / "input"),
         "SHAREDTASK_OUTPUT": str(output),
-        "SHAREDTASK_ANNEALER": annealer,
         "PYTHONPATH": os.pathsep.join([str(staged / "site"), *filter(None, python_path)]),
     }
 

@@ -2,32 +2,31 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-from sharedtask.cache import cache_folder
 from sharedtask.errors import SharedTaskError, printable
 from sharedtask.execution.answers import ANSWER, AnswerFinder, Found, stamps, written_since
 from sharedtask.execution.provenance import CasePackages
+from sharedtask.execution.services import services
+from sharedtask.execution.sockets import serving
 from sharedtask.files import sha256
-from sharedtask.machine import this_machine
 from sharedtask.model.programs import Program, ProgramSettings, Wheel
 from sharedtask.model.records import CaseRecord, Outcome, ResourceUsage
 from sharedtask.model.spec import Budget
 from sharedtask.model.track import Track
-from sharedtask.quantumclef.annealing.lab_workspace import lay_out_workspace
-from sharedtask.quantumclef.annealing.server import Handler, serving
-from sharedtask.sandbox import backends, cpus
+from sharedtask.participant._wire import Message
+from sharedtask.sandbox import cpus
+from sharedtask.sandbox.entry import NO_SANDBOX, Sandbox, best_backend, machine_secrets
 from sharedtask.sandbox.images.unpacking import unpacked
-from sharedtask.sandbox.job import Job, Limits
+from sharedtask.sandbox.job import Limits
 from sharedtask.sandbox.packages import installed, installed_again, merged, wheels_in
 from sharedtask.sandbox.runtimes import Host, ImageError, Runtime
 from sharedtask.sandbox.staging import staged
-from sharedtask.sandbox.verdict import verdict
 from sharedtask.store.runs import answer_path, log_path
-
-# Ocean also reads its token from these, which lie among the system's files.
-OCEAN_SETTINGS = ("/usr/share/dwave", "/usr/local/share/dwave")
 
 
 @dataclass(frozen=True)
@@ -53,15 +52,7 @@ class CaseResult:
 
 def private_paths(track: Track, store: Path) -> list[Path]:
     """What no program may see."""
-    ocean = [Path(path) for path in (*OCEAN_SETTINGS, this_machine().ocean_config) if path]
-    return [
-        store,
-        cache_folder(),
-        track.finder.data_folder,
-        track.task.path,
-        *track.files.values(),
-        *ocean,
-    ]
+    return [store, track.finder.data_folder, track.task.path, *track.files.values(), *machine_secrets()]
 
 
 def limits_of(budget: Budget) -> Limits:
@@ -70,16 +61,12 @@ def limits_of(budget: Budget) -> Limits:
 
 
 def _backend(job: CaseJob) -> str:
-    backend = job.backend or backends.best()
+    refusal = SharedTaskError(
+        f"{NO_SANDBOX}, so {job.program.folder.name} could read the hidden truth and all of your files.",
+        remedy="no-sandbox",
+    )
     # No flag would let an image run here, so that gets a refusal of its own.
-    if backend == backends.NONE and not (job.trusted or job.program.image):
-        raise SharedTaskError(
-            "This machine has no sandbox (`sharedtask doctor` says why), "
-            f"so {job.program.folder.name} could read "
-            "the hidden truth and all of your files.",
-            remedy="no-sandbox",
-        )
-    return backend
+    return job.backend or best_backend(None if job.trusted or job.program.image else refusal)
 
 
 def packages_for(
@@ -107,31 +94,37 @@ def _runtime(program: Program, backend: str) -> Runtime:
 def run_case(
     track: Track,
     job: CaseJob,
-    anneal: Handler,
-    pin_annealer: Callable[[Sequence[int]], None],
+    call_service: Callable[[str, dict[str, Any], bytes], Message],
+    tell_cpus: Callable[[Sequence[int]], None],
     stop: threading.Event,
 ) -> CaseResult:
-    backend, limits = _backend(job), limits_of(track.task.spec.budget)
-    runtime = _runtime(job.program, backend)
-    packages = packages_for(track, job.program.settings, job.may_install, job.wheels)
+    backend = _backend(job)
+    budget = track.task.spec.budget
+    sandbox = Sandbox(
+        backend,
+        limits_of(budget),
+        hidden=private_paths(track, job.store),
+        runtime=_runtime(job.program, backend),
+        packages=packages_for(track, job.program.settings, job.may_install, job.wheels),
+    )
     case_json = track.case_json(job.case, job.repeat, job.size)
     with staged(job.program, track.input_folder(job.case), case_json) as folder:
         shipped = stamps(folder / "program")
-        with cpus.reserved(track.task.spec.budget.cores, stop) as own_cpus, serving(anneal, stop) as address:
-            pin_annealer(own_cpus)
-            order = Job(
-                command=job.program.settings.command,
-                folder=folder,
-                limits=limits,
+        with cpus.reserved(budget.cores, stop) as own_cpus, ExitStack() as stack:
+            tell_cpus(own_cpus)
+            sockets = {}
+            shown: dict[str, Path] = {}
+            for name, service in services().items():
+                sockets[service.variable] = stack.enter_context(serving(partial(call_service, name), stop))
+                shown |= service.lay_out(folder, track)
+            ending, outcome, message = sandbox.run(
+                job.program.settings.command,
+                folder,
                 cpus=own_cpus,
-                hidden=private_paths(track, job.store),
-                packages=packages,
-                broker=address,
-                also_shown=lay_out_workspace(folder, track.dataset),
-                runtime=runtime,
+                also_shown=shown,
+                sockets=sockets,
+                stop=stop,
             )
-            ending = backends.run(backend, order, stop)
-        outcome, message = verdict(ending, limits)
         answer = Found()
         if outcome == Outcome.OK:
             (folder / "output").chmod(0o700)
@@ -155,6 +148,6 @@ def run_case(
         ),
         isolation=backend,
     )
-    if packages:
-        record = record.with_extra(CasePackages(packages=wheels_in(packages)))
+    if sandbox.packages:
+        record = record.with_extra(CasePackages(packages=wheels_in(sandbox.packages)))
     return CaseResult(record, files if content is None else {**files, answer_path(job.case): content})

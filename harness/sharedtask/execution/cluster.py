@@ -1,4 +1,4 @@
-"""The same work on a Dask cluster. Workers run and score; the client stores, anneals and keeps the quota."""
+"""The same work on a Dask cluster. Workers run and score; the client stores, and gives the services."""
 
 import json
 import logging
@@ -22,6 +22,7 @@ from sharedtask.cache import cached_folder
 from sharedtask.errors import SharedTaskError
 from sharedtask.evaluation.workers import Result
 from sharedtask.execution.cases import CaseJob, CaseResult, run_case
+from sharedtask.execution.sessions import ENDED, Sessions
 from sharedtask.execution.workers import WorkerPool
 from sharedtask.files import digest
 from sharedtask.model.programs import Program
@@ -29,7 +30,6 @@ from sharedtask.model.registry import kind_file
 from sharedtask.model.task import Task
 from sharedtask.model.track import Track
 from sharedtask.participant._wire import Message
-from sharedtask.quantumclef.annealing.broker import Broker
 
 log = logging.getLogger(__name__)
 POLL_SECONDS = 0.03
@@ -99,7 +99,7 @@ def _run_on_worker(
 ) -> tuple[CaseResult, str] | None:
     """The case's result and this attempt's name, or None if the program must be sent.
 
-    Its annealing requests are passed to the client.
+    Its calls to services are passed to the client.
     """
     track, worker, attempt = _track_at(address), distributed.get_worker(), uuid.uuid4().hex
     try:
@@ -109,15 +109,15 @@ def _run_on_worker(
     client, stop = distributed.get_client(), threading.Event()
     requests = distributed.Queue(key, client)
 
-    def relay(header: dict[str, Any], body: bytes) -> Message:
+    def relay(service: str, header: dict[str, Any], body: bytes) -> Message:
         replies = distributed.Queue(attempt, client)
         try:
-            requests.put((worker.address, attempt, json.dumps(header), body))
+            requests.put((worker.address, attempt, service, json.dumps(header), body))
             while not stop.wait(POLL_SECONDS):
                 if replies.qsize():
                     written, arrays = replies.get()
                     return json.loads(written), bytes(arrays)
-            return {"error": "The case has ended."}, b""
+            return ENDED
         finally:
             replies.close()
 
@@ -249,27 +249,27 @@ class ClusterWorkers(WorkerPool):
         return result
 
     def run_case(
-        self, track: Track, job: CaseJob, new_broker: Callable[[], Broker]
-    ) -> tuple[CaseResult, Broker]:
+        self, track: Track, job: CaseJob, new_sessions: Callable[[], Sessions]
+    ) -> tuple[CaseResult, Sessions]:
         self._reconnect()
         # An image is large, so it travels only when the worker turns out not to have it.
-        ended = self._try_case(track, job, None, new_broker) if job.program.image else None
-        ended = ended or self._try_case(track, job, _pack(job.program), new_broker)
+        ended = self._try_case(track, job, None, new_sessions) if job.program.image else None
+        ended = ended or self._try_case(track, job, _pack(job.program), new_sessions)
         assert ended
         return ended
 
     def _try_case(
-        self, track: Track, job: CaseJob, packed: Packed | None, new_broker: Callable[[], Broker]
-    ) -> tuple[CaseResult, Broker] | None:
+        self, track: Track, job: CaseJob, packed: Packed | None, new_sessions: Callable[[], Sessions]
+    ) -> tuple[CaseResult, Sessions] | None:
         key = f"sharedtask-{uuid.uuid4().hex}"
         requests = distributed.Queue(key, self._client)
-        # A case starts again when its worker dies. Only the last attempt's ledger goes with the run.
-        brokers: dict[str, Broker] = {}
+        # A case starts again when its worker dies. Only the last attempt's calls go with the run.
+        attempts: dict[str, Sessions] = {}
         failures: list[Exception] = []
 
-        def answer(attempt: str, written: str, body: bytes) -> None:
+        def answer(attempt: str, service: str, written: str, body: bytes) -> None:
             try:
-                header, arrays = brokers[attempt].handle(json.loads(written), bytes(body))
+                header, arrays = attempts[attempt].handle(service, json.loads(written), bytes(body))
                 replies = distributed.Queue(attempt, self._client)
                 replies.put((json.dumps(header), arrays))
                 replies.close()
@@ -281,24 +281,24 @@ class ClusterWorkers(WorkerPool):
                 raise failures[0]
             while requests.qsize():
                 worker, *request = requests.get()
-                if request[0] not in brokers:
+                if request[0] not in attempts:
                     if key not in self._client.processing().get(worker, ()):
                         # From a worker that was cut off, and whose case has gone to another.
                         continue
-                    for earlier in brokers.values():
+                    for earlier in attempts.values():
                         earlier.close()
-                    brokers[request[0]] = new_broker()
+                    attempts[request[0]] = new_sessions()
                 threading.Thread(target=answer, args=request, daemon=True).start()
 
         try:
             future = self._submit(_run_on_worker, self._address(track), job, packed, key, key=key)
             ended = self._await(future, take_requests)
         finally:
-            for broker in brokers.values():
-                broker.close()
+            for sessions in attempts.values():
+                sessions.close()
             with suppress(OSError):
                 requests.close()
         if ended is None:
             return None
         result, attempt = ended
-        return result, brokers.get(attempt) or new_broker()
+        return result, attempts.get(attempt) or new_sessions()

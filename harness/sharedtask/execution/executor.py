@@ -3,40 +3,29 @@
 import dataclasses
 import logging
 import platform
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
 from sharedtask.errors import SharedTaskError, quote
-from sharedtask.evaluation.results import record_track
 from sharedtask.execution.cases import CaseJob, CaseResult, limits_of, private_paths
 from sharedtask.execution.failures import report_troubles
-from sharedtask.execution.hybrid_costs import past_the_quota
 from sharedtask.execution.plans import Plan, RunOptions
 from sharedtask.execution.provenance import KEPT_PROGRAM, RunSource
+from sharedtask.execution.services import checked_settings, services
+from sharedtask.execution.sessions import Sessions
 from sharedtask.execution.workers import WorkerPool
 from sharedtask.files import code_digest, digest
-from sharedtask.intake.admission import check_cap, is_baseline_name, name_for
+from sharedtask.intake.admission import Draft, Policy, RefusalError, admit, check_room, earlier_run, name_for
 from sharedtask.model.programs import Program
-from sharedtask.model.records import BASELINE_SUFFIX, CaseRecord, Entry, Outcome, Run
+from sharedtask.model.records import CaseRecord, Outcome, Run
 from sharedtask.model.track import Track
 from sharedtask.progress import Progress
-from sharedtask.quantumclef.annealing.broker import Broker
-from sharedtask.quantumclef.annealing.quota import Account, quota_key, team_account
-from sharedtask.quantumclef.annealing.records import (
-    Anneal,
-    CaseAnnealing,
-    RunAnnealing,
-    annealing_of,
-    ledger_of,
-)
-from sharedtask.quantumclef.annealing.terms import terms_of
-from sharedtask.reading.problems import Problem
 from sharedtask.sandbox import backends, cpus
 from sharedtask.sandbox.staging import PARTICIPANT
-from sharedtask.store.files import now
 from sharedtask.store.layout import Store
 from sharedtask.store.runs import StoredRun
 
@@ -60,7 +49,10 @@ class Executor:
         self.workers, self.track, self.options = workers, track, options
         self.store, self._store_folder = store.of(track), store.folder
         self._programs = store.programs
-        self._terms = terms_of(store, track.task, options.annealer_type)
+        self.settings = checked_settings(options.settings)
+        self._meters = {
+            name: service.meter(store, track, self.settings.get(name)) for name, service in services().items()
+        }
         self._budget_hash = digest(asdict(limits_of(track.task.spec.budget)))
         self._said: set[str] = set()
 
@@ -91,9 +83,10 @@ class Executor:
         # Before they run, since their folders may be edited meanwhile.
         for program in {plan.program.folder: plan.program for plan in pending}.values():
             self._programs.keep(program)
-        for plan, refusal in past_the_quota(pending, self._terms, self._account, self._rehearse).items():
-            pending.remove(plan)
-            done[plan] = self._store(plan, self._never_started(refusal), replace)
+        for meter in self._meters.values():
+            for plan, refusal in meter.refusals(pending, self._rehearse).items():
+                pending.remove(plan)
+                done[plan] = self._store(plan, self._never_started(refusal), replace)
         results: dict[Plan, dict[str, CaseResult]] = {plan: {} for plan in pending}
         work = [(plan, case) for plan in pending for case in self.track.cases]
         progress = Progress(len(work))
@@ -104,31 +97,23 @@ class Executor:
                 done[plan] = self._store(plan, results.pop(plan), replace)
         return [done[plan] for plan in plans]
 
-    def report_quota(self, team: str, entries: Sequence[Entry]) -> None:
-        if not self.track.practice and any(ledger_of(entry.run) for entry in entries):
-            left = self._terms.seconds_left(team)
-            amounts = " and ".join(f"{seconds:,.3f} of {key}" for key, seconds in left.items())
-            log.info("Team %s has %s left on task %s.", team, amounts, self.track.task.id)
+    def report_quotas(self, team: str, runs: Sequence[Run]) -> None:
+        for name, meter in self._meters.items():
+            if not self.track.practice and any(map(services()[name].was_called, runs)):
+                meter.report(team)
 
     def _describe(self, plan: Plan, case: str) -> str:
         return f"{plan.name}, case {case}" if len(self.track.cases) > 1 else plan.name
 
-    def _account(self, plan: Plan, own: bool = False) -> Account:
-        """Baselines, practice runs, reruns and rehearsals each have an account of their own."""
-        key = quota_key(plan.annealer)
-        own = own or plan.origin == "baseline" or self.track.practice or plan.rerun_of is not None
-        payer = f"run {plan.attempt}" if own else team_account(plan.team)
-        return Account(payer, plan.name, key, getattr(self._terms.budget, key))
-
-    def _rehearse(self, plan: Plan) -> list[Anneal]:
-        """The problems that the program sends, by its stored simulated twin or else by a trial of that."""
-        twin = dataclasses.replace(plan, annealer="S", role="ranked", seed=0)
-        stored = self.store.latest(self._name(twin))
+    def _rehearse(self, plan: Plan) -> list[CaseRecord]:
+        """The program's cases with the services' defaults, from its stored run or else from a trial."""
+        twin = dataclasses.replace(plan, settings={}, role="ranked", seed=0)
+        stored = self.store.latest(name_for(self.store, twin.applicant))
         if stored and stored.run.outcome == Outcome.OK and self._is_current(stored.run, twin):
-            return ledger_of(stored.run)
-        log.info("Trying %s on simulated annealing first, to learn what it will cost.", plan.name)
+            return list(stored.run.cases.values())
+        log.info("Trying %s as %s first, to learn what it will cost.", plan.name, twin.name)
         results = self.workers.map(lambda case: self._run(twin, case, rehearsal=True), self.track.cases)
-        return [problem for _, result in results for problem in annealing_of(result.record).ledger]
+        return [result.record for _, result in results]
 
     def _never_started(self, message: str) -> dict[str, CaseResult]:
         return {
@@ -168,52 +153,29 @@ class Executor:
         return digest(plan.program.hash, helpers, self.track.input_hashes, self.track.manifests, conditions)
 
     def _is_current(self, run: Run, plan: Plan) -> bool:
-        same_split = run.extra(RunAnnealing).largest_clique == self._terms.chip.largest_clique
-        return run.hashes.get("identity") == self._identity(plan) and (same_split or not ledger_of(run))
+        same_terms = all(meter.is_current(run) for meter in self._meters.values())
+        return same_terms and run.hashes.get("identity") == self._identity(plan)
 
-    def _name(self, plan: Plan) -> str:
-        """A baseline never waits on a submission that took its name before the spec listed it."""
-        if plan.origin == "baseline":
-            stored = self.store.latest(plan.name)
-            if stored and not stored.unreadable and stored.run.origin != "baseline":
-                return plan.name + BASELINE_SUFFIX
-        return name_for(self.store, plan.name, plan.phase) if plan.origin == "program" else plan.name
-
-    def _reusable(self, plan: Plan, replace: bool) -> StoredRun | None:
-        """The stored run that makes this one needless. Raises if the plan may not be stored."""
-        name = self._name(plan)
-        stored = self.store.latest(name)
-        if plan.origin == "program":
-            self._check_may_follow(plan, stored, replace)
-        good = stored and stored.run.outcome == Outcome.OK and not stored.damage()
-        if stored and good and not replace and self._is_current(stored.run, plan):
-            return stored
-        if plan.role == "ranked":
-            try:
-                check_cap(self.track, self.store, plan.team, name, plan.phase.phase)
-            except SharedTaskError as error:
-                raise SharedTaskError(f"{quote(name)} is refused: {error}") from None
-        return None
-
-    def _check_may_follow(self, plan: Plan, stored: StoredRun | None, replace: bool) -> None:
-        name = quote(plan.name)
-        if stored is None or stored.unreadable:
-            if is_baseline_name(self.track, plan.name):
-                raise SharedTaskError(f"The name {name} belongs to a baseline.", remedy="another-id")
-            if stored and not replace:
-                raise SharedTaskError(f"{name} is stored, and damaged: {stored.unreadable}", remedy="replace")
-            return
-        run = stored.run
-        if (run.origin, (run.team or "").casefold()) != (plan.origin, plan.team.casefold()):
-            raise SharedTaskError(
-                f"The name {name} is taken by another team's run or a run file.", remedy="another-id"
-            )
-        edited = run.outcome == Outcome.OK and run.hashes.get("program") != plan.program.hash
-        if edited and not (replace or self.track.practice):
-            raise SharedTaskError(
-                f"{name} is stored, from a different program. Give this one another id to have both.",
+    def _serves(self, stored: StoredRun | None, plan: Plan, replace: bool) -> bool:
+        """Whether the stored run makes this one needless. Raises if this one may not follow it."""
+        if replace or stored is None or stored.run.outcome != Outcome.OK:
+            return False
+        edited = stored.run.hashes.get("program") != plan.program.hash
+        if edited and plan.origin == "program" and not self.track.practice:
+            raise RefusalError(
+                "it is stored, from a different program. Give this one another id to have both.",
                 remedy="replace",
             )
+        return not stored.damage() and self._is_current(stored.run, plan)
+
+    def _reusable(self, plan: Plan, replace: bool) -> StoredRun | None:
+        """A plan that could not be stored is refused here, before it has run."""
+        with _naming(plan):
+            stored = earlier_run(self.track, self.store, plan.applicant, Policy(replace=replace))
+            if self._serves(stored, plan, replace):
+                return stored
+            check_room(self.track, self.store, plan.applicant, plan.team)
+        return None
 
     def _run(self, plan: Plan, case: str, rehearsal: bool = False) -> CaseResult:
         track, options = self.track, self.options
@@ -229,40 +191,22 @@ class Executor:
             store=self._store_folder,
             wheels=plan.wheels,
         )
-        terms, account = self._terms, self._account(plan, own=rehearsal)
-        seed = int(digest(case, plan.seed)[:8], 16)
-        result, broker = self.workers.run_case(
-            track, job, lambda: Broker(plan.annealer, terms.quota, account, seed, plan.seed, terms.chip)
+        team_pays = plan.charges_team(track) and not rehearsal
+        result, sessions = self.workers.run_case(
+            track, job, lambda: Sessions(lambda name: self._meters[name].session(plan, case, team_pays))
         )
         if result.record.isolation == backends.NONE:
             self._say_once("Running without a sandbox: programs are not isolated, and the table says so.")
-        warnings = [Problem("warning", None, warning) for warning in broker.warnings]
-        update: dict[str, object] = {"problems": [*result.record.problems, *warnings]}
-        if broker.over_budget:
-            update |= {"outcome": Outcome.OVER_BUDGET, "message": broker.over_budget}
-        record = result.record.model_copy(update=update).with_extra(CaseAnnealing(ledger=broker.ledger))
-        return CaseResult(record, result.files)
+        return CaseResult(sessions.recorded_in(result.record), result.files)
 
     def _record(self, plan: Plan, results: dict[str, CaseResult]) -> Run:
         track = self.track
-        cases = {case: results[case].record for case in track.cases}
-        failed = next((case for case, record in cases.items() if record.outcome != Outcome.OK), None)
-        run = Run(
-            task=track.task.id,
-            dataset=track.stored_as,
-            variant=track.variant,
-            name=self._name(plan),
-            team=plan.team,
-            submission=plan.submission,
-            origin=plan.origin,
-            role=plan.role,
-            created=now(),
-            outcome=Outcome.OK if failed is None else cases[failed].outcome,
-            cases=cases,
+        run = plan.applicant.run(
+            track,
+            {case: results[case].record for case in track.cases},
             seed=plan.seed,
             wanted_size=plan.size,
             saw_other_cases=plan.origin == "program" and track.kind.cases_share_truth and self.store.exported,
-            phase=plan.phase.phase,
             hashes={
                 **track.hashes,
                 "program": plan.program.hash,
@@ -271,19 +215,36 @@ class Executor:
                 "identity": self._identity(plan),
             },
             versions={**track.versions, **_runtime_versions(plan.program)},
-        ).with_extra(RunAnnealing(annealer=plan.annealer, largest_clique=self._terms.chip.largest_clique))
+        )
+        for meter in self._meters.values():
+            if facts := meter.facts(plan, run):
+                run = run.with_extra(facts)
         return run.with_extra(RunSource(rerun_of=plan.rerun_of)) if plan.rerun_of else run
 
     def _store(self, plan: Plan, results: dict[str, CaseResult], replace: bool) -> Run:
-        run = self._record(plan, results)
-        with self.store.locked():
+        def draft(earlier: StoredRun | None) -> Draft | None:
             # Another command may have stored this run meanwhile.
-            if stored := self._reusable(plan, replace):
-                return stored.run
-            added = self.store.put(run, _files(results))
-        record_track(self.store, self.track)
-        report_troubles(added)
-        return run
+            return (
+                None
+                if self._serves(earlier, plan, replace)
+                else (self._record(plan, results), _files(results))
+            )
+
+        with _naming(plan):
+            added = admit(self.track, self.store, plan.applicant, Policy(replace=replace), draft)
+        if added:
+            report_troubles(added)
+        stored = added or self.store.latest(name_for(self.store, plan.applicant))
+        assert stored
+        return stored.run
+
+
+@contextmanager
+def _naming(plan: Plan) -> Iterator[None]:
+    try:
+        yield
+    except RefusalError as error:
+        raise SharedTaskError(f"{quote(plan.name)} is refused: {error}", remedy=error.remedy) from None
 
 
 def _files(results: dict[str, CaseResult]) -> dict[str, bytes]:

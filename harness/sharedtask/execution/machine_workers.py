@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from sharedtask.evaluation.workers import Result
 from sharedtask.execution.memory import SharedAmount, free_bytes
+from sharedtask.execution.sessions import Sessions
 from sharedtask.execution.workers import WorkerPool
 from sharedtask.model.track import Track
 from sharedtask.sandbox.backends import usable_cpus
@@ -14,7 +15,6 @@ from sharedtask.sandbox.cpus import cpus_needed
 
 if TYPE_CHECKING:
     from sharedtask.execution.cases import CaseJob, CaseResult
-    from sharedtask.quantumclef.annealing.broker import Broker
 
 # For each job, which may hold two files that wait their turn.
 BYTES_FOR_A_JOB = 10**9
@@ -56,10 +56,10 @@ class MachineWorkers(WorkerPool):
             return super().call(function, track, *arguments)
 
     def run_case(
-        self, track: Track, job: "CaseJob", new_broker: "Callable[[], Broker]"
-    ) -> "tuple[CaseResult, Broker]":
+        self, track: Track, job: "CaseJob", new_sessions: Callable[[], Sessions]
+    ) -> "tuple[CaseResult, Sessions]":
         budget = track.task.spec.budget
         # A participant's program may take its whole budget. A baseline takes about what scoring does.
         needed = min(budget.memory, BYTES_FOR_A_JOB + _data_bytes(track)) if job.trusted else budget.memory
         with self._cpus.holding(cpus_needed(budget.cores)), self._memory.holding(needed):
-            return super().run_case(track, job, new_broker)
+            return super().run_case(track, job, new_sessions)

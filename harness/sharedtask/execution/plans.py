@@ -1,15 +1,16 @@
 """The runs that a command wants made."""
 
 import uuid
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal, cast, get_args
+from typing import Literal
 
-from sharedtask.errors import SharedTaskError, choose
+from sharedtask.errors import SharedTaskError
+from sharedtask.intake.admission import Applicant
 from sharedtask.model.programs import Program, Wheel
 from sharedtask.model.records import Role
+from sharedtask.model.track import Track
 from sharedtask.phases.settings import Membership
-from sharedtask.quantumclef.annealing.records import AnnealerType
 
 MOST_REPEATS = 1000
 
@@ -18,7 +19,8 @@ MOST_REPEATS = 1000
 class RunOptions:
     """How programs are run."""
 
-    annealer: str = "S"
+    settings: Mapping[str, str] = field(default_factory=dict)
+    """What was chosen for each service, as it was written."""
     repeats: int = 1
     no_sandbox: bool = False
     install: bool = False
@@ -26,11 +28,6 @@ class RunOptions:
     def __post_init__(self) -> None:
         if not 1 <= self.repeats <= MOST_REPEATS:
             raise SharedTaskError(f"The number of repeats is from 1 to {MOST_REPEATS:,}.")
-        _ = self.annealer_type
-
-    @property
-    def annealer_type(self) -> AnnealerType:
-        return cast(AnnealerType, choose("annealer", self.annealer, get_args(AnnealerType)))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -42,7 +39,8 @@ class Plan:
     team: str
     submission: str
     role: Role = "ranked"
-    annealer: AnnealerType = "S"
+    settings: Mapping[str, str] = field(default_factory=dict)
+    """Those of the services that are not the defaults."""
     seed: int = 0
     size: int | None = None
     phase: Membership = field(default_factory=Membership)
@@ -54,13 +52,27 @@ class Plan:
     @property
     def name(self) -> str:
         parts = [self.submission if self.origin == "baseline" else f"{self.team}_{self.submission}"]
-        if self.annealer != "S":
-            parts.append(self.annealer)
+        parts += self.settings.values()
         if self.size:
             parts.append(f"size{self.size}")
         if self.seed:
             parts.append(f"seed{self.seed}")
         return "+".join(parts)
+
+    def charges_team(self, track: Track) -> bool:
+        """Baselines, practice runs and reruns each have an account of their own with a service."""
+        return self.origin == "program" and not track.practice and self.rerun_of is None
+
+    @property
+    def applicant(self) -> Applicant:
+        return Applicant(
+            name=self.name,
+            team=self.team,
+            submission=self.submission,
+            origin=self.origin,
+            phase=self.phase,
+            role=self.role,
+        )
 
 
 def repeats_of(plans: Sequence[Plan], repeats: int) -> list[Plan]:

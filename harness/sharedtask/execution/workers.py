@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any, Self
 
 from sharedtask.errors import SharedTaskError
 from sharedtask.evaluation.workers import Item, Result
+from sharedtask.execution.sessions import Sessions
 from sharedtask.model.track import Track
 
 if TYPE_CHECKING:
     from sharedtask.execution.cases import CaseJob, CaseResult
-    from sharedtask.quantumclef.annealing.broker import Broker
 
 
 class WorkerPool:
@@ -64,16 +64,17 @@ class WorkerPool:
         return function(track, *arguments)
 
     def run_case(
-        self, track: Track, job: "CaseJob", new_broker: "Callable[[], Broker]"
-    ) -> "tuple[CaseResult, Broker]":
+        self, track: Track, job: "CaseJob", new_sessions: Callable[[], Sessions]
+    ) -> "tuple[CaseResult, Sessions]":
         from sharedtask.execution.cases import run_case
 
-        broker, stop = new_broker(), threading.Event()
+        sessions = new_sessions()
+        stop = threading.Event()
         self._stops.add(stop)
         try:
             if self._closing.is_set():
                 raise InterruptedError
-            return run_case(track, job, broker.handle, broker.keep_to, stop), broker
+            return run_case(track, job, sessions.handle, sessions.keep_to, stop), sessions
         finally:
             self._stops.discard(stop)
-            broker.close()
+            sessions.close()

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Callable, Sequence
 
 from sharedtask.errors import SharedTaskError
-from sharedtask.evaluation.results import read_entry, record_scores, record_track, scorable, score_entry
+from sharedtask.evaluation.results import read_entry, record_scores, scorable, score_entry
 from sharedtask.intake.checking import Checked, Checker
 from sharedtask.intake.routing import Route
 from sharedtask.intake.storing import RunWriter
@@ -32,7 +32,6 @@ class Adder:
         self._store, self._checker, self._replace = store, checker, replace
         self._writers: dict[Track, RunWriter] = {}
         self._stored_before: dict[Track, dict[str, StoredRun | None]] = {}
-        self._recorded: set[Track] = set()
 
     def add(self, routes: Sequence[Route]) -> list[Checked]:
         for route in routes:
@@ -88,9 +87,6 @@ class Adder:
         stored = writer.store_files(files)
         if stored is None:
             return
-        if writer.track not in self._recorded:
-            self._recorded.add(writer.track)
-            record_track(writer.store, writer.track)
         files = [file for file in files if file.valid]
         if writer.track.source.awaits_truth:
             for file in files:

@@ -32,7 +32,6 @@ class Route:
     team: str | None = None
     submission: str = ""
     method: str | None = None
-    has_sender: bool = False
     problems: list[Problem] = field(default_factory=list)
     obstacle: str | None = None
     """A fault of the organiser's that keeps the file from being checked."""

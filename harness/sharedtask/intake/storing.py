@@ -1,18 +1,45 @@
 """Stores the checked files of one run, with the cases that its last revision already had."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
-from sharedtask.errors import SharedTaskError, quote, some
-from sharedtask.intake.admission import check_cap, is_baseline_name, name_for
+from sharedtask.errors import quote, some
+from sharedtask.intake.admission import Applicant, Draft, Policy, RefusalError, admit, name_for
 from sharedtask.intake.checking import Checked
 from sharedtask.intake.routing import Route
-from sharedtask.model.records import ALL_ZERO, CaseRecord, Outcome, Run
+from sharedtask.model.records import ALL_ZERO, CaseRecord, Run
 from sharedtask.model.track import Track
 from sharedtask.phases.settings import Membership
-from sharedtask.store.files import now
 from sharedtask.store.runs import StoredRun, answer_path
 from sharedtask.store.tracks import TrackStore
+
+
+def applicant_of(route: Route, phase: Membership, known_by_name: bool = True) -> Applicant:
+    return Applicant(
+        name=route.run,
+        team=route.team,
+        submission=route.submission,
+        origin="file",
+        phase=phase,
+        known_by_name=known_by_name,
+    )
+
+
+def case_record(track: Track, file: Checked) -> CaseRecord:
+    return CaseRecord(
+        input_hash=track.input_hashes[file.route.case],
+        answer_hash=file.answer_hash,
+        file=file.route.incoming.name,
+        # That one depends on the truth, which may yet be corrected.
+        problems=[problem for problem in file.problems if problem.message != ALL_ZERO],
+        **file.facts,
+    )
+
+
+def file_run(track: Track, applicant: Applicant, cases: Mapping[str, CaseRecord]) -> Run:
+    in_order = {case: cases[case] for case in track.cases if case in cases}
+    return applicant.run(track, in_order, saw_other_cases=track.kind.cases_share_truth)
 
 
 @dataclass(frozen=True)
@@ -22,11 +49,6 @@ class RunWriter:
     replace: bool
     phase: Membership
 
-    def whole_run(self, files: Sequence[Checked]) -> Run:
-        """The run of these files alone, which is not stored."""
-        cases = {file.route.case: self._record(file, None) for file in files}
-        return self._new_run(files[0].route.run, files[0].route, None, cases)
-
     def store_files(self, files: Sequence[Checked]) -> StoredRun | None:
         """The run that holds the files, or None if each was refused. Each file learns what became of it."""
         for file in files:
@@ -35,58 +57,52 @@ class RunWriter:
         files = [file for file in files if file.valid]
         if not files:
             return None
+        applicant = applicant_of(files[0].route, self.phase)
+        policy = Policy(replace=self.replace, advice="Rename the file.")
         try:
-            with self.store.locked():
-                return self._store(files)
+            added = admit(self.track, self.store, applicant, policy, partial(self._draft, applicant, files))
         except RefusalError as refusal:
             for file in files:
-                file.refuse(str(refusal), refusal.remedy)
+                if file.valid:
+                    file.refuse(str(refusal), refusal.remedy)
             return None
-
-    def _store(self, files: Sequence[Checked]) -> StoredRun | None:
-        name = self._name(files)
-        stored = self.store.latest(name)
-        self._check_name(name, stored)
-        kept = self._kept_cases(stored)
-        cases = dict(kept)
-        for file in files:
-            record = self._record(file, kept.get(file.route.case))
-            objection = self._objection(stored.run, file, record) if stored else None
-            if objection:
-                file.refuse(objection, remedy="replace")
-            else:
-                cases[file.route.case] = record
         files = [file for file in files if file.valid]
-        if not files:
+        stored = added or self.store.latest(name_for(self.store, applicant))
+        if not files or stored is None:
             return None
-        run = self._new_run(name, files[0].route, stored, cases)
-        if stored and kept == cases == stored.run.cases and _same_team(run, stored.run):
-            result = "already stored, and withdrawn" if stored.withdrawn else "already stored"
-        else:
-            stored = self._put(run, files, stored)
-            result = self._stored_as(stored)
+        already = "already stored, and withdrawn" if stored.withdrawn else "already stored"
         for file in files:
-            file.result = result
+            file.route.run = stored.run.name
+            file.result = self._stored_as(stored) if added else already
         return stored
 
-    def _name(self, files: Sequence[Checked]) -> str:
-        route = files[0].route
-        sender = (route.team, route.submission) if route.has_sender and route.team else None
-        name = name_for(self.store, route.run, self.phase, sender)
-        if name != route.run:
-            for file in files:
-                file.route.run = name
-        return name
-
-    def _check_name(self, name: str, stored: StoredRun | None) -> None:
-        if stored and stored.run.origin != "file":
-            raise RefusalError(f"the name {quote(name)} belongs to a {stored.run.origin}. Rename the file.")
-        if is_baseline_name(self.track, name) and (stored is None or stored.unreadable):
-            raise RefusalError(f"the name {quote(name)} belongs to a baseline. Rename the file.")
-        if stored and stored.unreadable and not self.replace:
-            raise RefusalError(
-                f"a damaged run is stored under this name: {stored.unreadable}", remedy="replace"
-            )
+    def _draft(
+        self, applicant: Applicant, files: Sequence[Checked], stored: StoredRun | None
+    ) -> Draft | None:
+        """None where the files add nothing to the stored run, or none of them may."""
+        kept = self._kept_cases(stored)
+        cases = dict(kept)
+        answers = {}
+        for file in files:
+            case = file.route.case
+            record = case_record(self.track, file)
+            if case in kept and _adds_nothing(record, kept[case]):
+                record = kept[case]
+            if stored and (objection := self._objection(stored.run, file, record)):
+                file.refuse(objection, remedy="replace")
+            else:
+                cases[case] = record
+                answers[case] = file.content
+        if not answers:
+            return None
+        if stored and not stored.unreadable and not applicant.team:
+            applicant = replace(applicant, team=stored.run.team, submission=stored.run.submission)
+        run = file_run(self.track, applicant, cases)
+        if stored:
+            if kept == cases == stored.run.cases and _same_team(run, stored.run):
+                return None
+            answers |= {case: stored.answer(case) for case in cases if case not in answers}
+        return run, {answer_path(case): content for case, content in answers.items()}
 
     def _kept_cases(self, stored: StoredRun | None) -> dict[str, CaseRecord]:
         """The cases that a new revision takes over. One whose answer is damaged has to be sent again."""
@@ -97,17 +113,6 @@ class RunWriter:
             for case, record in stored.run.cases.items()
             if case in self.track.cases and not stored.answer_damage(case)
         }
-
-    def _record(self, file: Checked, earlier: CaseRecord | None) -> CaseRecord:
-        record = CaseRecord(
-            input_hash=self.track.input_hashes[file.route.case],
-            answer_hash=file.answer_hash,
-            file=file.route.incoming.name,
-            # That one depends on the truth, which may yet be corrected.
-            problems=[problem for problem in file.problems if problem.message != ALL_ZERO],
-            **file.facts,
-        )
-        return earlier if earlier and _adds_nothing(record, earlier) else record
 
     def _objection(self, stored: Run, file: Checked, record: CaseRecord) -> str | None:
         """Why the file may not join or follow the stored run of its name."""
@@ -122,38 +127,6 @@ class RunWriter:
             return f"this run is stored for team {quote(stored.team)}, and not for {quote(team)}."
         return None
 
-    def _new_run(
-        self, name: str, route: Route, stored: StoredRun | None, cases: dict[str, CaseRecord]
-    ) -> Run:
-        track = self.track
-        named = stored.run if stored and not route.team and not stored.unreadable else route
-        return Run(
-            task=track.task.id,
-            dataset=track.stored_as,
-            variant=track.variant,
-            name=stored.run.name if stored and not stored.unreadable else name,
-            team=named.team,
-            submission=named.submission,
-            origin="file",
-            created=now(),
-            outcome=Outcome.OK,
-            cases={case: cases[case] for case in track.cases if case in cases},
-            saw_other_cases=track.kind.cases_share_truth,
-            phase=self.phase.phase,
-            hashes=track.hashes,
-            versions=track.versions,
-        )
-
-    def _put(self, run: Run, files: Sequence[Checked], earlier: StoredRun | None) -> StoredRun:
-        try:
-            check_cap(self.track, self.store, run.team, run.name, run.phase)
-        except SharedTaskError as error:
-            raise RefusalError(str(error), remedy=error.remedy) from None
-        answers = {file.route.case: file.content for file in files}
-        if earlier:
-            answers |= {case: earlier.answer(case) for case in run.cases if case not in answers}
-        return self.store.put(run, {answer_path(case): content for case, content in answers.items()})
-
     def _stored_as(self, stored: StoredRun) -> str:
         result = f"stored in {self.track}"
         if stored.run.phase:
@@ -163,10 +136,6 @@ class RunWriter:
         if lacking := [case for case in self.track.cases if case not in stored.run.cases]:
             result += f"; unranked until it has case {some(lacking, 10)}"
         return result
-
-
-class RefusalError(SharedTaskError):
-    """The run may not be stored, whatever its files hold."""
 
 
 def _same_team(first: Run, second: Run) -> bool:

@@ -125,8 +125,7 @@ def _image_root(image: Image, job: Job, shown: Mapping[str, Path], writable: Col
 @contextmanager
 def launch(job: Job) -> Iterator[Launch]:
     given = {**places(job), "supervisor": SUPERVISOR}
-    if job.broker:
-        given["broker"] = Path(job.broker)
+    given |= {variable: Path(address) for variable, address in job.sockets.items()}
     seen = {name: f"/sandbox/{name}" for name in given}
     writable = [given[name] for name in WRITABLE]
     tmp = {"/tmp": given["scratch"]}

@@ -34,8 +34,8 @@ class Job:
     """Paths to keep out of reach even where they lie among the interpreter's or the system's files."""
     packages: Path | None = None
     """The program's own Python packages."""
-    broker: str | None = None
-    """The annealer's address."""
+    sockets: Mapping[str, str] = field(default_factory=dict)
+    """The address of each service, by the environment variable that gives it to the program."""
     also_shown: Mapping[str, Path] = field(default_factory=dict)
     """Further paths, and the folder to show at each. Only bubblewrap can give them.
 
@@ -101,7 +101,6 @@ def environment(job: Job, seen: Mapping[str, str]) -> dict[str, str]:
         **{f"{library}_NUM_THREADS": threads for library in libraries},
         **dict.fromkeys(("VECLIB_MAXIMUM_THREADS", "LOKY_MAX_CPU_COUNT"), threads),
     }
-    if job.broker:
-        contract["SHAREDTASK_ANNEALER"] = seen.get("broker", job.broker)
+    contract |= {variable: seen.get(variable, address) for variable, address in job.sockets.items()}
     python_path = [seen[name] for name in ("site", "packages") if name in seen]
     return {**defaults, **job.runtime.variables(python_path), **contract}

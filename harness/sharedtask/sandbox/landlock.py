@@ -56,7 +56,7 @@ def launch(job: Job) -> Iterator[Launch]:
             "connect_call": seccomp.number("connect"),
             "sockets": [
                 str(given["scratch"].resolve()),
-                *([str(Path(job.broker).resolve())] if job.broker else []),
+                *(str(Path(address).resolve()) for address in job.sockets.values()),
             ],
         }
         seen = {name: str(path) for name, path in {**given, "supervisor": SUPERVISOR}.items()}

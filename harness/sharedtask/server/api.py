@@ -10,7 +10,6 @@ from ninja.errors import AuthenticationError, ValidationError
 from ninja.security import HttpBearer
 
 from sharedtask.errors import SharedTaskError
-from sharedtask.server import annealing_jobs
 from sharedtask.server import api_schemas as schemas
 from sharedtask.server.accounts.access import NOT_APPROVED, NOT_YOURS
 from sharedtask.server.error_pages import refused
@@ -20,6 +19,7 @@ from sharedtask.server.middleware import as_refusal
 from sharedtask.server.models import Notice, Team
 from sharedtask.server.refusals import RefusalError
 from sharedtask.server.schedule import Wanted
+from sharedtask.server.services import service_sites
 from sharedtask.server.submissions.disclosure import Discloser
 from sharedtask.server.submissions.receipts import Upload, receive
 from sharedtask.server.teams.members import team_of_token
@@ -28,9 +28,6 @@ from sharedtask.server.teams.standing import standing
 NO_TOKEN = "Send the header `Authorization: Bearer TOKEN`, with a token from your team's page."
 UPLOAD_REFUSALS = frozenset({400, 401, 403, 404, 411, 413, 422, 429, 503, 507})
 READ_REFUSALS = frozenset({400, 401, 403, 404, 422, 503})
-# The worker reads and checks a problem, so the web process has no schema of it.
-PROBLEM_BODY = {"requestBody": {"content": {"application/json": {"schema": {"type": "object"}}}}}
-PROBLEMS_LISTED = 100
 Key = Annotated[str | None, Header(alias="Idempotency-Key")]
 
 
@@ -45,7 +42,7 @@ class TeamToken(HttpBearer):
 api = NinjaAPI(title="sharedtask", version="1", urls_namespace="api", auth=TeamToken())
 
 
-def _team(request: HttpRequest) -> Team:
+def calling_team(request: HttpRequest) -> Team:
     return cast(Team, cast(Any, request).auth)
 
 
@@ -82,7 +79,7 @@ def _take(
         is_check=check,
         idempotency_key=key,
     )
-    receipt = receive(_team(request), upload)
+    receipt = receive(calling_team(request), upload)
     own_names = {"id": receipt.receipt, "check": receipt.is_check}
     return Status(202, vars(receipt) | own_names)
 
@@ -106,42 +103,16 @@ def check(
 @api.get("/submissions", response={200: list[schemas.Submission], READ_REFUSALS: schemas.Refusal})
 def submissions(request: HttpRequest) -> Any:
     """The team's submissions, newest first."""
-    return list(map(Discloser(), _team(request).submissions.filter(is_check=False).order_by("-id")))
+    return list(map(Discloser(), calling_team(request).submissions.filter(is_check=False).order_by("-id")))
 
 
 @api.get("/submissions/{id}", response={200: schemas.Submission, READ_REFUSALS: schemas.Refusal})
 def submission(request: HttpRequest, id: str) -> Any:
     """One of the team's submissions or checks."""
-    found = _team(request).submissions.filter(receipt=id).first() if id.isalnum() else None
+    found = calling_team(request).submissions.filter(receipt=id).first() if id.isalnum() else None
     if found is None:
         raise RefusalError(404, NOT_YOURS)
     return Discloser()(found)
-
-
-@api.post(
-    "/problems",
-    response={202: schemas.AnnealingProblem, UPLOAD_REFUSALS: schemas.Refusal},
-    openapi_extra=PROBLEM_BODY,
-)
-def anneal(request: HttpRequest, query: Query[schemas.AnnealingQuery], key: Key = None) -> Any:
-    """Send the annealer a problem: `vartype`, `linear`, and any of `quadratic`, `offset` and `parameters`."""
-    sent = annealing_jobs.Sent(query, body=request, idempotency_key=key)
-    return Status(202, annealing_jobs.shown(annealing_jobs.receive(_team(request), sent)))
-
-
-@api.get("/problems", response={200: list[schemas.AnnealingProblem], READ_REFUSALS: schemas.Refusal})
-def problems(request: HttpRequest) -> Any:
-    """The team's latest annealing problems, newest first."""
-    return list(map(annealing_jobs.shown, annealing_jobs.latest(_team(request), PROBLEMS_LISTED)))
-
-
-@api.get("/problems/{id}", response={200: schemas.AnnealingResult, READ_REFUSALS: schemas.Refusal})
-def problem(request: HttpRequest, id: str) -> HttpResponse:
-    """One of the team's annealing problems, with its result."""
-    found = _team(request).annealing_jobs.filter(receipt=id).first() if id.isalnum() else None
-    if found is None:
-        raise RefusalError(404, "Your team has sent no such problem. Use the `id` that sending it gave you.")
-    return HttpResponse(annealing_jobs.with_result(found), content_type="application/json")
 
 
 @api.get("/leaderboard", auth=None, response={200: schemas.Leaderboard, READ_REFUSALS: schemas.Refusal})
@@ -154,7 +125,7 @@ def leaderboard(request: HttpRequest, names: Query[schemas.TableNames]) -> HttpR
 @api.get("/me", response={200: schemas.Me, READ_REFUSALS: schemas.Refusal})
 def me(request: HttpRequest) -> Any:
     """The team, its deadlines, and what is left of each limit."""
-    found = standing(_team(request))
+    found = standing(calling_team(request))
     limits = [
         {
             **each.table.columns,
@@ -168,11 +139,14 @@ def me(request: HttpRequest) -> Any:
         for each in found.tables
     ]
     return {
-        "team": _team(request).name,
+        "team": calling_team(request).name,
         "limits": limits,
         "failures_left_this_hour": found.caps.failures,
         "checks_left_this_hour": found.caps.checks,
-        "annealers": schedule().site.annealers,
-        "quotas": found.quotas,
+        **{
+            key: value
+            for site in service_sites().values()
+            for key, value in site.team_fields(calling_team(request)).items()
+        },
         "notices": [notice.text for notice in Notice.objects.all()],
     }

@@ -19,12 +19,6 @@ class NewSubmission(TableNames):
     description: str = ""
 
 
-class AnnealingQuery(Schema):
-    task: str
-    type: Literal["S", "E", "Q", "H"] = "S"
-    ask: Literal["sample", "clique", "properties"] = "sample"
-
-
 class Given(BaseModel):
     model_config = ConfigDict(from_attributes=True)
 
@@ -72,24 +66,6 @@ class Leaderboard(Given):
     verdict: str
     notes: list[str]
     rows: list[dict[str, Any]] = Field(description="As `sharedtask table --format json` gives them")
-
-
-class AnnealingProblem(Given):
-    id: str = Field(description="Of the request. It is not the one to cite")
-    state: Literal["queued", "running", "accepted", "invalid", "error"]
-    received: datetime
-    task: str
-    type: str
-    problem_id: str | None = Field(description="The id to cite in a run file")
-    label: str
-    variables: int | None
-    time_us: float | None
-    charged_us: float | None
-    message: str
-
-
-class AnnealingResult(AnnealingProblem):
-    result: dict[str, Any] | None = Field(description="It is kept for a day")
 
 
 class TableLimits(Given):

@@ -7,8 +7,12 @@ from sharedtask.server.accounts import pages as accounts
 from sharedtask.server.api import api
 from sharedtask.server.leaderboards import pages as public
 from sharedtask.server.organiser import pages as organiser
+from sharedtask.server.services import service_sites
 from sharedtask.server.submissions import pages as submissions
 from sharedtask.server.teams import pages as team
+
+for site in service_sites().values():
+    api.add_router("", site.router())
 
 urlpatterns = [
     path("healthz", public.health, name="health"),

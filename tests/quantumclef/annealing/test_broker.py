@@ -13,11 +13,11 @@ import neal
 import pytest
 
 from sharedtask import SharedTaskError
+from sharedtask.execution.sockets import serving
 from sharedtask.participant import _wire
 from sharedtask.participant.annealer import Annealer, AnnealerError
 from sharedtask.quantumclef.annealing.broker import Broker
 from sharedtask.quantumclef.annealing.quota import Account, QuotaLedger
-from sharedtask.quantumclef.annealing.server import serving
 from support import by_run, program, quick_spec, start, stored_run, table_json, wait_until
 
 ANNEALS = """

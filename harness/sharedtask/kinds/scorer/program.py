@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from sharedtask.cache import cache_folder
 from sharedtask.errors import ScorerError, SetupError, SharedTaskError
 from sharedtask.files import link_or_copy
 from sharedtask.model.programs import ProgramSettings
@@ -17,9 +16,9 @@ from sharedtask.model.spec import TomlFile
 from sharedtask.reading.problems import UnreadableError
 from sharedtask.reading.text import file_text, reading
 from sharedtask.sandbox import backends
-from sharedtask.sandbox.job import WRITABLE, Job, Limits
+from sharedtask.sandbox.entry import NO_SANDBOX, Sandbox, best_backend
+from sharedtask.sandbox.job import WRITABLE, Limits
 from sharedtask.sandbox.staging import work_folder
-from sharedtask.sandbox.verdict import verdict
 
 # Where Codabench puts the folders program, input and output.
 APP = "/app"
@@ -91,40 +90,31 @@ class Scorer:
     limits: Limits
     may_run_unconfined: bool
 
-    def backend(self) -> str:
-        backend = backends.best()
-        if backend == backends.NONE and not self.may_run_unconfined:
-            raise SetupError(
-                "This machine has no sandbox (`sharedtask doctor` says why), and the scorer reads files from "
-                "strangers. If you trust every answer, set scorer_sandbox = false in [protocol]."
-            )
-        return backend
-
     @contextmanager
     def run(self, answer: Mapping[str, bytes]) -> Iterator[tuple[Path, str]]:
         """The output folder, and all that the program printed."""
-        backend = self.backend()
+        refusal = SetupError(
+            f"{NO_SANDBOX}, and the scorer reads files from strangers. "
+            "If you trust every answer, set scorer_sandbox = false in [protocol]."
+        )
+        backend = best_backend(None if self.may_run_unconfined else refusal)
         # Only bubblewrap can show the folders at another place.
         at_app = backend == "bubblewrap"
         with work_folder() as folder:
             self._stage(folder, answer, link=backend != backends.NONE)
-            job = Job(
-                command=[_placed(word, APP if at_app else str(folder)) for word in self.command],
-                folder=folder,
-                limits=self.limits,
+            ending, outcome, message = Sandbox(backend, self.limits).run(
+                [_placed(word, APP if at_app else str(folder)) for word in self.command],
+                folder,
                 # None are reserved, so that scoring never waits for a participant's program to end.
                 cpus=backends.usable_cpus(),
-                hidden=[cache_folder()],
                 also_shown={f"{APP}/{name}": folder / name for name in ("input", *WRITABLE)},
             )
-            ending = backends.run(backend, job)
             streams = {"stdout": ending.stdout, "stderr": ending.stderr}
             log = "".join(
                 f"The scorer's {name}:\n{content.decode(errors='replace').rstrip()}\n"
                 for name, content in streams.items()
                 if content
             )
-            outcome, message = verdict(ending, self.limits)
             if outcome != Outcome.OK:
                 if not at_app and f"{APP}/" in log:
                     message += (

@@ -11,7 +11,7 @@ from sharedtask.participant._wire import Message
 from sharedtask.quantumclef.annealing.child import Child
 from sharedtask.quantumclef.annealing.chips import CHIPS, Chip
 from sharedtask.quantumclef.annealing.quota import Account, QuotaLedger
-from sharedtask.quantumclef.annealing.records import Anneal, AnnealerType
+from sharedtask.quantumclef.annealing.records import Anneal, AnnealerType, CaseAnnealing
 from sharedtask.quantumclef.annealing.request import AnnealRequest, NotRunError, RefusedError
 
 MOST_PROBLEMS = 100_000
@@ -61,6 +61,9 @@ class Broker:
         self._closing = threading.Event()
         self._why_closed = ""
         self._busy = threading.Lock()
+
+    def facts(self) -> CaseAnnealing:
+        return CaseAnnealing(ledger=self.ledger)
 
     def keep_to(self, cpus: Sequence[int]) -> None:
         self._cpus = cpus

@@ -29,7 +29,9 @@ class ProblemIdCheck(FileHooks):
     issued: IssuedProblems | None = None
     annealer_offered: bool = False
 
-    def check_file(self, file: SentFile, problems: Problems) -> CaseAnnealing:
+    def check_file(self, file: SentFile, problems: Problems) -> CaseAnnealing | None:
+        if file.cited is None and not file.method:
+            return None
         if file.cited is None and file.method:
             problems.warning(
                 "there is no last line of problem ids, like ['SA-12'], so the annealing time is unknown."

@@ -138,6 +138,15 @@ class QuotaLedger:
             self._read_on(file)
 
 
+def _ledger_path(store: Store, task: str) -> Path:
+    return store.task_folder(task) / ".annealing.jsonl"
+
+
+def has_annealed(store: Store, task: str) -> bool:
+    path = _ledger_path(store, task)
+    return path.is_file() and path.stat().st_size > 0
+
+
 def quota_of(store: Store, task: str) -> QuotaLedger:
     def charged_to_runs() -> Totals:
         totals: Totals = defaultdict(float)
@@ -149,4 +158,4 @@ def quota_of(store: Store, task: str) -> QuotaLedger:
                         totals[team_account(run.team), quota_key(entry.type)] += entry.charged_us / 1e6
         return totals
 
-    return QuotaLedger(store.task_folder(task) / ".annealing.jsonl", charged_to_runs)
+    return QuotaLedger(_ledger_path(store, task), charged_to_runs)

@@ -58,7 +58,8 @@ def annealing_of(case: CaseRecord) -> CaseAnnealing:
 
 
 def annealer_of(run: Run) -> AnnealerType | None:
-    return run.extra(RunAnnealing).annealer
+    """A program that had nothing to do with annealing records none, and had the default."""
+    return run.extra(RunAnnealing).annealer or (None if run.origin == "file" else "S")
 
 
 def ledger_of(run: Run) -> list[Anneal]:

@@ -70,7 +70,7 @@ def _clocks(rows: Sequence[Row]) -> list[str]:
 
 @dataclass(frozen=True)
 class AnnealingHooks(TableHooks):
-    annealing_task: bool = True
+    annealing_task: bool
 
     def flags(self, entry: Entry) -> Sequence[Flag]:
         return flags_of(entry)

@@ -61,7 +61,7 @@ def _connect_for(listener: int, cookie: int, pid: int, arguments: list[int], all
     try:
         real = os.readlink(f"/proc/self/fd/{pinned}")
         if not any(f"{real}/".startswith(f"{place}/") for place in allowed):
-            raise OSError(errno.EACCES, "neither the annealer nor a socket in the scratch folder")
+            raise OSError(errno.EACCES, "neither a service nor a socket in the scratch folder")
         connection.setblocking(False)
         connection.connect(f"/proc/self/fd/{pinned}")
         connection.setblocking(True)

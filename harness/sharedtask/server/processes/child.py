@@ -22,10 +22,10 @@ def main(role: str, *arguments: str) -> None:
         from sharedtask.server.processes.web import Web
 
         Web(listener=int(arguments[0])).run()
-    elif role == "annealer":
-        from sharedtask.server.processes import annealer
+    elif role == "service":
+        from sharedtask.server.services import service_sites
 
-        annealer.work(threads=int(arguments[0]))
+        service_sites()[arguments[0]].work(threads=int(arguments[1]))
     else:
         from sharedtask.server.processes.worker import work
 

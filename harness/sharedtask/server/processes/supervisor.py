@@ -17,6 +17,7 @@ from django.utils import timezone
 from sharedtask.errors import SharedTaskError
 from sharedtask.server.live import live, schedule
 from sharedtask.server.models import Lane, State, Submission
+from sharedtask.server.services import offered_services
 from sharedtask.server.submissions import queue
 from sharedtask.server.submissions.recovery import give_up, recover
 
@@ -25,7 +26,6 @@ TICK_SECONDS = 0.2
 LONGEST_PAUSE = 8
 STEADY_SECONDS = 20
 CHORES = "chores"
-ANNEALER = "annealer"
 
 
 @dataclass
@@ -79,7 +79,7 @@ class Supervisor:
         names = [f"{Lane.FILES}-{number}" for number in range(jobs)]
         names += [f"{Lane.PROGRAMS}-{number}" for number in range(max(1, jobs // 2))]
         self.workers = {name: Child(name, ["worker", name]) for name in (*names, CHORES)}
-        self.workers[ANNEALER] = Child(ANNEALER, [ANNEALER, str(jobs)])
+        self._jobs = jobs
         self._fault: str | None = None
 
     def run(self) -> None:
@@ -97,6 +97,9 @@ class Supervisor:
     def _tick(self) -> None:
         try:
             self._hold_to_limits()
+            # An edit of the campaign may bring the first task that needs a service.
+            for name in offered_services():
+                self.workers.setdefault(name, Child(name, ["service", name, str(self._jobs)]))
         except (DatabaseError, OSError, SharedTaskError) as error:
             log.error("The queue cannot be read or written: %s", error)
             connection.close()

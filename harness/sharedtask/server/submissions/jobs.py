@@ -23,6 +23,7 @@ from sharedtask.reading.problems import Problem, UnreadableError
 from sharedtask.server.live import schedule
 from sharedtask.server.models import Lane, State, Submission
 from sharedtask.server.schedule import PhaseTable
+from sharedtask.server.services import offered_services
 from sharedtask.server.submissions import queue, recovery, runs
 from sharedtask.server.submissions.disclosure import ORGANISERS_LOG, table_of
 from sharedtask.server.submissions.queue import Ending
@@ -68,7 +69,7 @@ def _judge(submission: Submission, table: PhaseTable, pool: WorkerPool) -> Submi
         submission=submission.run_id,
         phase=table.membership,
         receipt=submission.receipt,
-        offers_annealer=bool(schedule().site.annealers),
+        offered=offered_services(),
     )
     only_answers = track.kind.takes_zips and "program" not in table.phase.accepts
     if only_answers or not is_program(paths):

@@ -10,7 +10,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from sharedtask.errors import SharedTaskError
-from sharedtask.server import annealing_jobs, mail
+from sharedtask.server import mail
 from sharedtask.server.accounts import throttle
 from sharedtask.server.accounts.access import approved_team_of, person_of, team_of
 from sharedtask.server.accounts.links import invitation_link
@@ -20,6 +20,7 @@ from sharedtask.server.leaderboards.run_scores import run_scores
 from sharedtask.server.live import schedule
 from sharedtask.server.models import Person, Team, new_code
 from sharedtask.server.refusals import RefusalError
+from sharedtask.server.services import service_sites
 from sharedtask.server.submissions import runs
 from sharedtask.server.submissions.allowance import Usage
 from sharedtask.server.submissions.disclosure import Discloser
@@ -28,7 +29,6 @@ from sharedtask.server.teams import members as teams
 from sharedtask.server.teams.standing import standing
 
 SUBMISSIONS_ON_A_PAGE = 25
-PROBLEMS_SHOWN = 10
 
 
 def _make_team(request: HttpRequest, person: Person) -> HttpResponse:
@@ -70,7 +70,7 @@ def overview(request: HttpRequest) -> HttpResponse:
         "page": page,
         "submissions": list(map(Discloser(), page)),
         "own_runs": [(each, listed) for each, listed in own_runs if listed],
-        "problems": annealing_jobs.latest(team, PROBLEMS_SHOWN),
+        "service_sections": [site.team_section(team) for site in service_sites().values()],
         "invitation": invitation_link(team),
         "run_scores": run_scores,
         "sends_mail": settings.SENDS_MAIL,

@@ -11,7 +11,8 @@ from django.http import HttpRequest, UnreadablePostError
 from django.utils import timezone
 
 from sharedtask.errors import quote
-from sharedtask.server.api_schemas import AnnealingProblem, AnnealingQuery
+from sharedtask.quantumclef.site.offer import annealing_tables
+from sharedtask.quantumclef.site.schemas import AnnealingProblem, AnnealingQuery
 from sharedtask.server.live import schedule
 from sharedtask.server.locks import one_writer
 from sharedtask.server.models import WAITING, AnnealingJob, State, Team
@@ -35,6 +36,8 @@ class Sent:
 
 def _open_task(team: Team, written: str) -> str:
     tables = schedule().matching(Wanted(written))
+    if tables[0].track.task.id not in {table.track.task.id for table in annealing_tables()}:
+        raise RefusalError(403, f"The organiser offers no annealer for task {tables[0].track.task.id}.")
     usage = Usage(team, timezone.now())
     closures = [usage.allowance(table).closure for table in tables]
     if all(closures):

@@ -52,7 +52,7 @@ def _terms_now(table: PhaseTable, kind: AnnealerType) -> "Terms":
 
 
 def _solve(job: AnnealingJob) -> Columns:
-    from sharedtask.actions.anneal import AnnealingRequest, anneal, describe
+    from sharedtask.quantumclef.site.solving import AnnealingRequest, anneal, describe
 
     current, kind = schedule(), cast(AnnealerType, job.type)
     if kind not in current.site.annealers:

@@ -1,4 +1,4 @@
-"""The socket on which a sandboxed program reaches its broker."""
+"""The socket on which a sandboxed program reaches a service."""
 
 import os
 import secrets
@@ -6,13 +6,12 @@ import select
 import socket
 import tempfile
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from typing import Any
 
-from sharedtask.participant._wire import Message, pack, receive
+from sharedtask.execution.sessions import Handler
+from sharedtask.participant._wire import pack, receive
 
-Handler = Callable[[dict[str, Any], bytes], Message]
 # A socket's path may have 107 bytes on Linux and 103 on macOS.
 LONGEST_TEMPORARY_FOLDER = 70
 SILENCE_SECONDS = 30
@@ -25,7 +24,7 @@ def _listen(stack: ExitStack) -> tuple[socket.socket, str, str]:
         return listener, f"{key}@{listener.getsockname()[1]}", key
     parent = None if len(os.fsencode(tempfile.gettempdir())) <= LONGEST_TEMPORARY_FOLDER else "/tmp"
     address = os.path.join(
-        stack.enter_context(tempfile.TemporaryDirectory(prefix="anneal-", dir=parent)), "socket"
+        stack.enter_context(tempfile.TemporaryDirectory(prefix="service-", dir=parent)), "socket"
     )
     listener = stack.enter_context(socket.socket(socket.AF_UNIX))
     listener.bind(address)

@@ -1,0 +1,111 @@
+"""Services: what a case may call outside its sandbox. Each meters its calls, and records them in the run."""
+
+import pkgutil
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sharedtask.execution.plans import Plan
+from sharedtask.execution.sessions import Handler, Session
+from sharedtask.model.file_hooks import FileHooks
+from sharedtask.model.records import CaseRecord, Record, Run
+from sharedtask.model.task import Task
+from sharedtask.model.track import Track
+from sharedtask.store.layout import Store
+
+if TYPE_CHECKING:
+    from sharedtask.analysis.model import AnalysisHooks
+
+# By name, so that the core imports none of them.
+BUNDLED = ("sharedtask.quantumclef.service:AnnealerService",)
+Rehearsal = Callable[[Plan], list[CaseRecord]]
+
+
+class Meter(ABC):
+    """A service on the terms of one table, for the runs of one command."""
+
+    @abstractmethod
+    def session(self, plan: Plan, case: str, team_pays: bool) -> Session:
+        """Called when a case first calls the service."""
+
+    @abstractmethod
+    def refusals(self, plans: Sequence[Plan], rehearse: Rehearsal) -> dict[Plan, str]:
+        """The plans that could not be paid for, and why. `rehearse` runs one with the default settings."""
+
+    @abstractmethod
+    def facts(self, plan: Plan, run: Run) -> Record | None:
+        """Further keys of the run's record."""
+
+    @abstractmethod
+    def is_current(self, run: Run) -> bool:
+        """Whether a stored run was made on today's terms."""
+
+    @abstractmethod
+    def report(self, team: str) -> None:
+        """Log what the team has left."""
+
+
+class Service(ABC):
+    """Import heavy libraries inside the methods, since every command loads every service."""
+
+    name: str
+    """Also the name of the option that chooses its setting, such as a type of annealer."""
+    variable: str
+    """The environment variable that gives a program the service's address."""
+    site: str
+    """The name of its `ServiceSite`, which only a server loads."""
+
+    @abstractmethod
+    def setting(self, written: str) -> str | None:
+        """The setting as it is spelled in a run's name, or None for the default."""
+
+    @abstractmethod
+    def setting_for_rerun(self, run: Run, hardware: bool) -> str | None:
+        """The run's own. Raises if that would use real hardware without leave."""
+
+    @abstractmethod
+    def was_called(self, run: Run) -> bool: ...
+
+    @abstractmethod
+    def meter(self, store: Store, track: Track, setting: str | None) -> Meter: ...
+
+    @abstractmethod
+    def lay_out(self, staged: Path, track: Track) -> Mapping[str, Path]:
+        """Further paths for a case's sandbox, and the folder to show at each."""
+
+    @abstractmethod
+    def trial(
+        self, track: Track, written: str | None, environment: Mapping[str, str], scratch: Path
+    ) -> AbstractContextManager[Handler]:
+        """The service under `try`, which charges nothing to the store."""
+
+    @abstractmethod
+    def file_hooks(self, store: Store, listed: Path | None, offered: bool) -> FileHooks:
+        """Checks a run file's cited calls against the organiser's list, and the site's if `offered`."""
+
+    @abstractmethod
+    def table_hooks(self, task: Task | None) -> "AnalysisHooks":
+        """The task is None where its spec is not at hand."""
+
+    @abstractmethod
+    def status(self, get: Callable[[str], Any]) -> tuple[dict[str, Any], list[str]]:
+        """Further fields and lines for `status`, given a way to read the site's API."""
+
+    @abstractmethod
+    def diagnosis(self) -> str:
+        """A line for `doctor`."""
+
+
+@cache
+def services() -> dict[str, Service]:
+    found = [pkgutil.resolve_name(name)() for name in BUNDLED]
+    return {service.name: service for service in found}
+
+
+def checked_settings(written: Mapping[str, str | None]) -> dict[str, str]:
+    """Those that are not the defaults, by their services' names."""
+    found = {name: services()[name].setting(text) for name, text in written.items() if text is not None}
+    return {name: setting for name, setting in found.items() if setting}

@@ -1,0 +1,1 @@
+"""The annealer on a live site, for teams that anneal from their own machines."""
