@@ -1,5 +1,6 @@
 """From stored runs to ranks, tests and freezes."""
 
+import itertools
 from pathlib import Path
 
 import numpy as np
@@ -13,14 +14,18 @@ from shown import shown
 from support import by_run, program, quick_spec, spec, write
 
 
-def test_each_measure_is_a_family_of_t_tests_with_holms_correction(campaign, places):
-    table = campaign.table("t", reference="MIDDLE")
+def test_each_measure_is_a_family_of_all_pairs_or_of_those_with_the_reference(campaign, places):
+    table = campaign.table("t", reference="MIDDLE", test="t")
+    planned = campaign.table("t", reference="middle", test="t", family="reference")
     assert list(table["run"]) == sorted(places, key=lambda name: -np.mean(1 / places[name]))
-    others = table[table["run"] != "middle"]
+    others = [name for name in table["run"] if name != "middle"]
+    pairs = [*((name, "middle") for name in others), *itertools.combinations(others, 2)]
     for prefix, score in (("", lambda at: 1 / at), ("P@5 ", lambda at: (at <= 5) / 5)):
-        tests = [stats.ttest_rel(score(places[name]), score(places["middle"])) for name in others["run"]]
+        tests = [stats.ttest_rel(score(places[one]), score(places[other])) for one, other in pairs]
         p = np.nan_to_num([test.pvalue for test in tests], nan=1)
-        assert list(others[f"{prefix}p_adjusted"]) == approx(list(multipletests(p, method="holm")[1]))
+        for found, family in ((table, p), (planned, p[:7])):
+            expected = multipletests(family, method="holm")[1][:7]
+            assert list(found[f"{prefix}p_adjusted"].dropna()) == approx(list(expected))
     best, gaps = by_run(table)["best"], places["middle"] - places["best"]
     assert [best["wins"], best["ties"], best["losses"]] == [sum(gaps > 0), sum(gaps == 0), sum(gaps < 0)]
     assert (best["low"], best["high"]) == approx(
@@ -34,11 +39,11 @@ def test_flags_choose_the_measure_the_test_and_the_correction(campaign, places):
     )["poor"]
     gaps = ((places["poor"] <= 3) / places["poor"] - 1).round(9)
     assert row["p"] == approx(stats.wilcoxon(gaps[gaps != 0]).pvalue)
-    assert row["p_adjusted"] == approx(7 * row["p"])
+    assert row["p_adjusted"] == approx(28 * row["p"])
 
 
 def test_runs_share_a_letter_unless_tukeys_test_tells_them_apart(places):
-    table = shown(all_pairs=True)
+    table = shown(test="tukey")
     letters = {row["run"]: set(row["groups"]["AP"]) for row in table["rows"]}
     pairs = [pair for pair in table["all_pairs"]["pairs"] if pair["measure"] == "AP"]
     assert (
@@ -173,7 +178,9 @@ def test_a_pseudonym_is_the_same_on_every_dataset_and_after_later_runs(campaign,
 
 def test_wilcoxons_arrow_follows_the_ranks_and_not_the_mean(add_runs):
     add_runs({"ref": [10] * 43 + [1] * 7, "x": [9] * 43 + [10] * 7})
-    assert "| 0.1096↑ |" in shown("md", reference="ref", test="wilcoxon")
+    text = shown("md", reference="ref", test="wilcoxon")
+    assert "| 0.1096↑ |" in text and "but it is not shown to beat 1 other run" in text
+    assert "The test favours x over ref, which the scores do not." in text
 
 
 def test_runs_whose_pair_has_no_test_get_no_letters(add_runs):
@@ -185,3 +192,9 @@ def test_too_few_permutations_for_the_family_are_refused(add_runs):
     add_runs(dict.fromkeys("abcd", (1, 2)), "[table]\npermutations = 100")
     with pytest.raises(SharedTaskError, match="none of 6 corrected tests"):
         shown(test="randomisation", all_pairs=True)
+
+
+def test_the_default_number_of_permutations_grows_with_the_family(add_runs):
+    add_runs({"top": [1] * 25, **{f"r{n}": [2, 3, 4, 5, 6] * 5 for n in range(33)}})
+    table = shown(test="randomisation", measure="AP")
+    assert table["rows"][0]["rank_range"] == [1, 1] and "(22,440 permutations)" in table["caption"]

@@ -22,7 +22,7 @@ def ranges(**options):
 
 def test_a_table_says_who_is_first_and_whether_it_is_real_without_a_reference(add_runs):
     add_runs({"a": GOOD, "b": ALSO_GOOD, "c": POOR})
-    sentence = "a is first (0.7667), but 1 other run cannot be told from it."
+    sentence = "a is first (AP 0.7667), but 1 other run cannot be told from it."
     assert ranges() == {"a": (1, [1, 2]), "b": (2, [1, 2]), "c": (3, [3, 3])}
     assert shown()["verdict"] == sentence
     assert all(sentence in shown(form) for form in ("terminal", "md", "tex", "csv"))
@@ -32,11 +32,11 @@ def test_a_table_says_who_is_first_and_whether_it_is_real_without_a_reference(ad
 @pytest.mark.parametrize(
     ("runs", "sentence"),
     [
-        ({"a": GOOD, "c": POOR}, "a is first (0.7667), and is significantly better than every other run."),
-        ({"a": GOOD}, "a is the only ranked run (0.7667)."),
+        ({"a": GOOD, "c": POOR}, "a is first (AP 0.7667), and is significantly better than every other run."),
+        ({"a": GOOD}, "a is the only ranked run (AP 0.7667)."),
         (
             {"a": GOOD, "b": GOOD, "c": POOR},
-            "a shares first place (0.7667) with b, and is significantly better",
+            "a shares first place (AP 0.7667) with b, and is significantly better",
         ),
         ({"a": [1], "b": [2]}, "whether that is chance, because there is only 1 topic."),
     ],

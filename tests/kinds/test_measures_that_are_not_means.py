@@ -74,7 +74,7 @@ def test_a_third_partys_measure_is_scored_and_tested_from_the_store_alone(campai
     numbers(campaign)
     campaign.freeze("final")
     assert set(campaign.verify("t")["result"]) == {"same"}
-    live = campaign.table("t")
+    live = campaign.table("t", test="randomisation")
     shutil.rmtree("tasks")
 
     def gap(first, second):
@@ -82,16 +82,13 @@ def test_a_third_partys_measure_is_scored_and_tested_from_the_store_alone(campai
 
     site = Campaign("runs").report("site").parent
     assert any(f"{gap(FIRST, [0]):.4f}" in page.read_text() for page in site.rglob("*.html"))
-    for table in (live, Campaign("runs").table("t", at="final")):
+    for table in (live, Campaign("runs").table("t", at="final", test="randomisation")):
         row = by_run(table)["first"]
         expected = [gap(FIRST, [0]), sum(FIRST), stats.gmean(np.maximum(FIRST, 1e-5))]
         assert [row["RMS"], row["sum"], row["gm"]] == pytest.approx(expected)
         assert row["p"] == stats.permutation_test((FIRST, SECOND), gap, permutation_type="samples").pvalue
-        assert row["mean p"] == pytest.approx(stats.ttest_rel(FIRST, SECOND).pvalue)
     caption = " ".join(cli("table", "t", "--at", "final").stdout.split())
-    assert (
-        "two-sided paired randomisation test" in caption and "For mean, it is the paired t-test." in caption
-    )
+    assert "sign-flip test" in caption and "for RMS, sum, gm by leaving out each topic" in caption
 
 
 @pytest.mark.parametrize(
@@ -136,7 +133,7 @@ def test_the_interval_is_close_to_scipys_paired_bootstrap(campaign):
     assert (row["low"], row["high"]) == pytest.approx(tuple(expected.confidence_interval), abs=0.003)
 
 
-@pytest.mark.parametrize("test", ["t", "wilcoxon", "tukey", "randomised-tukey"])
+@pytest.mark.parametrize("test", ["wilcoxon", "tukey", "randomised-tukey"])
 def test_a_test_that_needs_a_value_for_each_unit_is_refused_with_the_reason(campaign, test):
     labelled(campaign, 40)
     with pytest.raises(SharedTaskError, match=r"needs a value for each item\. There is none for macro-F1"):
@@ -144,12 +141,12 @@ def test_a_test_that_needs_a_value_for_each_unit_is_refused_with_the_reason(camp
     assert len(campaign.table("t", test=test, measures="accuracy")) == 3
 
 
-def test_all_pairs_and_a_margin_are_tested_by_resampling(campaign):
+def test_all_pairs_and_a_margin_are_tested_on_pseudo_values(campaign):
     labelled(campaign, tables="[table]\nmargin = 0.02")
     table = table_json("t", "--all-pairs")
     assert (table["test"], table["all_pairs"]["test"], table["units"]) == (
-        "randomisation",
-        "randomisation",
+        "sign-flip",
+        "sign-flip",
         860,
     )
     assert [row["groups"]["macro-F1"] for row in table["rows"]] == [["a"], ["a"], ["b"]]
@@ -194,5 +191,5 @@ def test_the_manuals_example_works(campaign):
     write("tasks/numbers.toml", settings)
     write("tasks/truth.txt", "1\n2\n3\n4\n")
     campaign.add("numbers", [write("near.txt", "1 2 3 6"), write("far.txt", "4 5 6 7")])
-    table = campaign.table("numbers", reference="far")
+    table = campaign.table("numbers", reference="far", test="randomisation")
     assert list(table["RMSE"]) == [1, 3] and table["p"][0] == 2 / 16

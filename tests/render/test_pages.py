@@ -50,8 +50,8 @@ def test_a_caption_names_the_jackknife_for_a_measure_that_is_not_a_mean(campaign
     task = spec("classification", ["macro-F1"], 'gold = "gold.csv"')
     campaign.add(task, [write("t_A_1", "x\ny\n" * 19 + "x\nx\n"), write("t_B_1", "x\ny\ny\ny\n" * 10)])
     assert (
-        "(paired t-tests of all pairs, over 40 items, with Holm's correction). "
-        "As macro-F1 is not a mean, its standard errors come from the jackknife."
+        "two-sided paired sign-flip test with Holm's correction, over 40 items. "
+        "The jackknife gives the values that are tested, for macro-F1 by leaving out each item."
     ) in shown("md")
 
 

@@ -13,7 +13,6 @@ from scipy import stats
 from sharedtask.stats.all_pairs import adjusted_p_values, group_letters, tukey_ranges
 from statsmodels.formula.api import ols
 
-from sharedtask.stats.corrections import adjust
 from sharedtask.stats.paired import Method
 
 TUKEY, RANDOMISED = Method("tukey"), Method("randomised-tukey")
@@ -22,6 +21,16 @@ TUKEY, RANDOMISED = Method("tukey"), Method("randomised-tukey")
 def scores(topics, runs, step=0.03):
     random = np.random.default_rng(topics)
     return random.random((topics, 1)) + random.normal(0, 0.1, (topics, runs)) + step * np.arange(runs)
+
+
+def adjusted_p_values(found, method, correction):
+    every = pairs.all_pairs(found.shape[1])
+    p = pairs.p_values(Sample(found.T), every, method)
+    return pairs.square(every, p if "tukey" in method.test else adjusted(p, correction), found.shape[1])
+
+
+def tukey_ranges(found):
+    return tukey.ranges(found, pairs.all_pairs(found.shape[1]))
 
 
 def by_pair(found, method, correction="holm"):
@@ -52,7 +61,7 @@ def test_randomised_tukey_is_near_the_enumeration_of_all_shuffles():
         assert p == approx(np.mean(ranges >= abs(sums[i] - sums[j]) - 1e-9), abs=0.015)
 
 
-@pytest.mark.parametrize("test", ["t", "corrected-t", "wilcoxon", "randomisation"])
+@pytest.mark.parametrize("test", ["sign-flip", "t", "corrected-t", "wilcoxon", "randomisation"])
 def test_a_paired_test_among_all_runs_is_corrected_for_every_pair(test):
     found, method = scores(20, 4), Method(test, test_to_train=0.25, permutations=500)
     alone = [method.p_value(found[:, i] - found[:, j]) for i, j in itertools.combinations(range(4), 2)]
@@ -65,7 +74,7 @@ def test_identical_runs_give_1_and_distant_ones_never_0(method):
     p = adjusted_p_values(found, method, "holm")
     assert p[0, 1] == 1
     assert 0 < p[0, 2] < 0.001
-    assert np.isnan(list(by_pair(found[:1], method).values())).all()
+    assert np.isnan(by_pair(found[:1], method)[0, 2])
 
 
 @given(st.sets(st.sampled_from(list(itertools.combinations(range(8), 2)))))
@@ -93,8 +102,8 @@ def campaigns_without_differences(count):
         yield np.clip(random.random((50, 1)) + random.normal(0, 0.15, (50, 8)), 0, 1)
 
 
-def against_the_first(found, correction):
-    return adjust([Method("t").p_value(run - found[:, 0]) for run in found.T[1:]], correction)
+def by_default(found, correction):
+    return adjusted_p_values(found, Method("sign-flip"), correction).ravel()
 
 
 critical_range = cache(partial(stats.studentized_range.isf, 0.05))
@@ -109,10 +118,10 @@ def tukey_at_5_percent(found):
 @pytest.mark.parametrize(
     ("name", "count", "p_values", "lowest", "highest"),
     [
-        ("t with Holm", 20_000, lambda found: against_the_first(found, "holm"), 0.025, 0.05),
+        ("sign-flip with Holm", 4000, partial(by_default, correction="holm"), 0.025, 0.05),
         ("Tukey", 20_000, tukey_at_5_percent, 0.025, 0.05),
         # The simulation does see errors where nothing controls them.
-        ("t uncorrected", 2000, lambda found: against_the_first(found, "none"), 0.15, 0.35),
+        ("sign-flip uncorrected", 500, partial(by_default, correction="none"), 0.4, 0.6),
     ],
     ids=["holm", "tukey", "uncorrected"],
 )

@@ -159,6 +159,6 @@ def test_a_test_that_could_not_be_made_is_not_in_the_family():
     assert adjust([0.04, None, 0.01], "holm") == [0.04, None, 0.02]
 
 
-def test_repetitions_that_disagree_speak_for_neither_run():
+def test_repetitions_that_disagree_leave_no_interval():
     found = np.array([0.05, 0.051, -0.05, -0.049, 0.05, 0.049, -0.05, -0.051, 0.001, 0])
-    assert FIVE_BY_TWO.p_value(found) < 0.05 and FIVE_BY_TWO.direction(found) == 0
+    assert FIVE_BY_TWO.p_value(found) < 0.05 and FIVE_BY_TWO.interval(found) is None

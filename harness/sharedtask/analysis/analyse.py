@@ -107,7 +107,10 @@ def _add_ranges(table: Table, chosen: Mapping[Row, list[Row]]) -> None:
         return
     if not table.no_ranges:
         add_ranges(table)
-    table.cautions += [*cautions.against_the_order(table), *cautions.dominant_units(table)]
+    table.pair_cautions = [
+        *cautions.against_the_order(table, table.contrary),
+        *cautions.dominant_units(table),
+    ]
 
 
 def _tested_table(table: Table) -> Table:

@@ -1,11 +1,13 @@
 """What a reader must know about a table's tests, beyond their p-values."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from sharedtask.analysis.model import Table
 from sharedtask.errors import some
 from sharedtask.stats import pairs as pair_tests
-from sharedtask.stats.randomised import Values
+from sharedtask.stats.randomised import Pair, Values
 from sharedtask.stats.sign_flip import least_p
 
 MOST_NAMED = 3
@@ -24,11 +26,13 @@ def _pairs_to_look_at(table: Table) -> Values:
     return np.argwhere(tested)
 
 
-def dominant_units(table: Table) -> list[str]:
+def dominant_units(table: Table, pairs: Values | None = None) -> list[str]:
     """It never names the unit, which may be a hidden one."""
     if table.official.name not in table.matrices or table.scoring.test_to_train is not None:
         return []
-    sample, pairs = table.sample(table.official), _pairs_to_look_at(table)
+    sample = table.sample(table.official)
+    if pairs is None:
+        pairs = _pairs_to_look_at(table)
     # Between near-copies one unit always stands out, and no test could tell them apart anyway.
     pairs = pairs[least_p(pair_tests.differing(sample, pairs)) < table.method.alpha]
     shares = pair_tests.largest_shares(sample, pairs)
@@ -53,11 +57,9 @@ def dominant_units(table: Table) -> list[str]:
     ]
 
 
-def against_the_order(table: Table) -> list[str]:
+def against_the_order(table: Table, contrary: Sequence[Pair]) -> list[str]:
     """Wilcoxon's test follows the differences' ranks, and any test only the units that both runs have."""
-    pairs = [
-        f"{table.ranked[winner].name} over {table.ranked[other].name}" for winner, other in table.contrary
-    ]
+    pairs = [f"{table.ranked[winner].name} over {table.ranked[other].name}" for winner, other in contrary]
     if not pairs:
         return []
     return [

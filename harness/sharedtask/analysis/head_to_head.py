@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from sharedtask.analysis import first_method
+from sharedtask.analysis.cautions import against_the_order, dominant_units
 from sharedtask.analysis.inference import comparison_of
 from sharedtask.analysis.model import Comparison, Row, Table
 from sharedtask.errors import SharedTaskError, choose
@@ -30,6 +33,15 @@ class HeadToHead:
     lost: list[UnitGap] | None
 
     @property
+    def cautions(self) -> list[str]:
+        """Those of the table's that are about these two runs."""
+        places = sorted(map(self.table.ranked.index, (self.first, self.second)))
+        if self.table.has_first_method:
+            return []
+        contrary = [pair for pair in self.table.contrary if sorted(pair) == places]
+        return [*against_the_order(self.table, contrary), *dominant_units(self.table, np.array([places]))]
+
+    @property
     def better(self) -> Row | None:
         """The run that is significantly better, if one is."""
         if not (self.comparison.significant and self.comparison.direction):
@@ -48,6 +60,8 @@ def _ranked_row(table: Table, written: str) -> Row:
 
 def _comparison(table: Table, first: Row, second: Row) -> Comparison | None:
     measure = table.official
+    if table.view.team:
+        raise SharedTaskError("This team may see only its own scores here, and no tests between runs.")
     if not measure.tested:
         raise SharedTaskError(f"No test can compare two runs here, because {table.no_ranges}.")
     if table.has_first_method:
@@ -73,13 +87,13 @@ def _units_won(measure: Measure, first: Row, second: Row) -> tuple[list[UnitGap]
     return won, lost
 
 
-def head_to_head(table: Table, first_name: str, second_name: str, by_unit: bool) -> HeadToHead:
+def head_to_head(table: Table, first_name: str, second_name: str) -> HeadToHead:
     first, second = _ranked_row(table, first_name), _ranked_row(table, second_name)
     if first is second:
         raise SharedTaskError(f"Both names are those of the run {first.name}. Name two runs.")
     comparison = _comparison(table, first, second)
     if comparison is None:
         raise SharedTaskError(f"{first.name} and {second.name} have no {table.scoring.unit[0]} in common.")
-    if not by_unit or table.official.is_function:
+    if not table.view.by_unit or table.official.is_function:
         return HeadToHead(table, first, second, comparison, won=None, lost=None)
     return HeadToHead(table, first, second, comparison, *_units_won(table.official, first, second))

@@ -246,6 +246,8 @@ class Table:
     untested: dict[str, str] = field(default_factory=dict)
     """The measures that would have tests if the scorer allowed it, each with the reason."""
     cautions: list[str] = field(default_factory=list)
+    pair_cautions: list[str] = field(default_factory=list)
+    """Those that are about particular pairs of runs."""
     findings: dict[str, Any] = field(default_factory=dict)
     """What the hooks found, each under a key of its own."""
 

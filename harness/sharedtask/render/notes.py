@@ -87,9 +87,11 @@ def range_meaning(table: Table) -> str:
     return f"A range holds the ranks that a run may truly have, with {level} confidence for all runs at once"
 
 
-def _on_pseudo_values(table: Table) -> list[str]:
+def on_pseudo_values(table: Table, measures: Sequence[Measure]) -> list[str]:
     """Names the measures whose tests are not made on values of their own for each unit."""
-    tested = [measure for measure in table.tested if measure.name in table.matrices]
+    tested = [
+        measure for measure in measures if measure.name in table.matrices and not table.has_first_method
+    ]
     by_unit = [m.name for m in tested if m.formula and table.test_of(m) not in RESAMPLING]
     by_group = [m.name for m in tested if m.is_function]
     unit, units = table.scoring.unit
@@ -148,8 +150,7 @@ def _reference_sentences(table: Table) -> list[str]:
 
 def caption(table: Table) -> str:
     parts = [*subject(table, table.measures), *_ranges_sentence(table), *_reference_sentences(table)]
-    if not table.has_first_method:
-        parts += _on_pseudo_values(table)
+    parts += on_pseudo_values(table, table.measures)
     if table.view.team and table.all_runs.by_measure:
         parts.append(
             f"The last three rows sum up {count(table.all_runs.count, 'ranked run')}, measure by measure."
@@ -210,7 +211,7 @@ def selection(table: Table) -> list[str]:
     return lines
 
 
-def _on_tests(table: Table) -> list[str]:
+def on_tests(table: Table) -> list[str]:
     lines, name = list(table.cautions), table.official.name
     for reason in dict.fromkeys(table.untested.values()):
         names = some(name for name, own in table.untested.items() if own == reason)
@@ -235,7 +236,7 @@ def _on_tests(table: Table) -> list[str]:
 
 def warnings(table: Table) -> list[str]:
     """What a reader of any part of the table must know."""
-    lines = [*selection(table), *_on_tests(table)]
+    lines = [*selection(table), *on_tests(table), *table.pair_cautions]
     lines += [group.sentence for group in table.identical[:MOST_COPIES]]
     if len(table.identical) > MOST_COPIES:
         lines.append(f"So did {count(len(table.identical) - MOST_COPIES, 'more group')} of runs.")
