@@ -76,10 +76,10 @@ def results_of(shape, seed, higher_is_better, folds):
         for n, values in enumerate(drawn_values(random, random.integers(2, 8), units))
     ]  # fmt: skip
     scoring = Scoring(
-        **place, key="k", title="", variant_label="", input_hashes={}, unit=("item", "items"), size_label=None,
+        **place, key="k", title="", variant_label="", input_hashes={}, unit=("item", "items"),
         measures=[MEASURES[shape].model_copy(update={"higher_is_better": higher_is_better})],
         default_test=folds or "sign-flip", test_to_train=1 if folds else None, reference=None,
-        table=TableSettings(permutations=1000), notes=[], plots=[], context={},
+        table=TableSettings(permutations=1000), notes=[], plots=[], context={}, size_label=None,
         hashes={"data": "", "protocol": ""},
     )  # fmt: skip
     return TrackResults(scoring=scoring, entries=entries)

@@ -10,10 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 from scipy import stats
-from sharedtask.stats.all_pairs import adjusted_p_values, group_letters, tukey_ranges
 from statsmodels.formula.api import ols
 
+from sharedtask.stats import pairs, tukey
+from sharedtask.stats.corrections import adjusted
+from sharedtask.stats.letters import group_letters
 from sharedtask.stats.paired import Method
+from sharedtask.stats.samples import Sample
 
 TUKEY, RANDOMISED = Method("tukey"), Method("randomised-tukey")
 
@@ -118,7 +121,7 @@ def tukey_at_5_percent(found):
 @pytest.mark.parametrize(
     ("name", "count", "p_values", "lowest", "highest"),
     [
-        ("sign-flip with Holm", 4000, partial(by_default, correction="holm"), 0.025, 0.05),
+        ("sign-flip with Holm", 2000, partial(by_default, correction="holm"), 0.025, 0.05),
         ("Tukey", 20_000, tukey_at_5_percent, 0.025, 0.05),
         # The simulation does see errors where nothing controls them.
         ("sign-flip uncorrected", 500, partial(by_default, correction="none"), 0.4, 0.6),

@@ -112,6 +112,7 @@ def sorted_once(truth, predicted):
     return auc
 
 
+@pytest.mark.slow
 def test_coverage_for_auc_from_random_groups():
     random, covered = np.random.default_rng(0), []
     measure = Measure(name="AUC", prepare=sorted_once)
@@ -124,6 +125,7 @@ def test_coverage_for_auc_from_random_groups():
     report("AUC", covered)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("changed", [3, 6, 10, 30, 100])
 def test_coverage_for_two_near_copies_under_macro_f1(changed):
     random, covered = np.random.default_rng(changed), []

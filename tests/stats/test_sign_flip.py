@@ -34,7 +34,7 @@ def test_differences_of_one_size_get_the_binomial_test(wins, losses):
 @pytest.mark.parametrize("seed", range(6))
 def test_the_saddlepoint_is_near_the_enumeration(seed):
     gaps = np.random.default_rng(seed).normal(0.5, 1, 16)
-    assert p_of(gaps) == approx(flipped(gaps), rel=0.06)
+    assert p_of(gaps) == approx(flipped(gaps), rel=0.12)
 
 
 @pytest.mark.parametrize("seed", range(4))

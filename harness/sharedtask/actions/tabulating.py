@@ -166,6 +166,8 @@ def _tables(
                 f"The run {options.reference} is not ranked, so it cannot be the reference."
             )
         tables.append(table)
+    if options.family and not any(table.reference or table.scoring.table.family == "all" for table in tables):
+        raise SharedTaskError("The family reference needs a reference run that is ranked. Name one.")
     return tables
 
 

@@ -52,7 +52,7 @@ def why_no_ranges(table: Table) -> str | None:
     if table.units < 2:
         return f"there is only {count(table.units, *table.scoring.unit)}"
     if table.scoring.table.family == "reference":
-        return "runs are tested only against the reference"
+        return f"runs are tested only against the reference{'' if table.reference else ', and there is none'}"
     return None
 
 

@@ -52,7 +52,7 @@ Test = Annotated[
 Correction = Annotated[str | None, Option(metavar="NAME", help="holm, bonferroni, bh or none.")]
 Family = Annotated[
     str | None,
-    Option(metavar="all|reference", help="Test all pairs of runs, or only those with the reference."),
+    Option(metavar="all|reference", help="Test all pairs, or only those with the reference."),
 ]
 AllPairs = Annotated[bool, Option("--all-pairs", help="Also show the p of every pair of runs, and letters.")]
 At = Annotated[str | None, Option(metavar="NAME", help="Use the results as they were in this freeze.")]

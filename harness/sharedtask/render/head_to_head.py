@@ -77,7 +77,7 @@ def _notes(found: HeadToHead) -> list[Note]:
     lines = [*notes.selection(table), *notes.on_tests(table), *found.cautions]
     if not table.view.by_unit:
         lines.append(
-            f"The {table.scoring.unit[1]} on which each run wins are left out, since they give the truth away."
+            f"The {table.scoring.unit[1]} that each run wins are left out, as they give the truth away."
         )
     return [*notes.legend(table, [found.first, found.second]), *map(Note, [*lines, *notes.provenance(table)])]
 

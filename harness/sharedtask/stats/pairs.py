@@ -148,10 +148,29 @@ def _flipped(samples: Sequence[Sample], pairs: Values) -> Values:
     return found
 
 
+def _where_they_differ(sample: Sample, pairs: Values) -> Values:
+    """The exact test on the pseudo-values of those few units to which two runs gave other answers."""
+    found = np.zeros(len(pairs))
+    if sample.answers is None:
+        return found
+    for part, first, second in _blocks(pairs, width([sample])):
+        differs = sample.answers[first] != sample.answers[second]
+        found[part] = sign_flip.p_values(np.nan_to_num(sample.gaps(first, second)) * differs)
+    return found
+
+
 def default_p_values(samples: Sequence[Sample], pairs: Values) -> Values:
     """Of the difference in the mean over these datasets. NaN where a pair has no test."""
-    found = t_tests(samples, pairs)[1] if is_too_large_to_flip(samples, pairs) else _flipped(samples, pairs)
-    return np.asarray(np.maximum(found, floors(samples, pairs)))
+    units = np.sum([differing(sample, pairs) for sample in samples], axis=0)
+    if is_too_large_to_flip(samples, pairs):
+        found = t_tests(samples, pairs)[1]
+    else:
+        found = _flipped(samples, pairs)
+        if len(samples) == 1:
+            # Near-copies have many tiny differences of pseudo-values, which blur the steps of the exact test.
+            few = units <= sign_flip.MOST_ENUMERATED
+            found[few] = np.maximum(found[few], _where_they_differ(samples[0], pairs[few]))
+    return np.asarray(np.maximum(found, sign_flip.least_p(units)))
 
 
 def _pair_by_pair(sample: Sample, pairs: Values, method: Method) -> Values:

@@ -74,7 +74,8 @@ def _saddlepoint(sizes: Values, observed: Values) -> Values:
     with np.errstate(all="ignore"):
         wald = np.where(step > 0, np.sinh(tilt * step) / step, tilt) * np.sqrt(curvature)
         deviate = np.where(root > CENTRE, root + np.log(wald / root) / root, root)
-    return np.asarray(2 * special.ndtr(-deviate))
+    # Chernoff's bound takes over at the far end of the tail, where the formula fails.
+    return np.asarray(2 * np.minimum(special.ndtr(-deviate), np.exp(-(root**2) / 2)))
 
 
 def p_values(gaps: Values) -> Values:
