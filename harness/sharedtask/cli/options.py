@@ -46,7 +46,8 @@ Test = Annotated[
     str | None,
     Option(
         metavar="NAME",
-        help="sign-flip, t, randomisation, bootstrap, wilcoxon, 5x2cv, corrected-t, tukey or randomised-tukey.",
+        help="sign-flip, t, randomisation, bootstrap, wilcoxon, 5x2cv, corrected-t, tukey "
+        "or randomised-tukey.",
     ),
 ]
 Correction = Annotated[str | None, Option(metavar="NAME", help="holm, bonferroni, bh or none.")]
