@@ -211,5 +211,5 @@ def test_scores_are_made_again_after_an_edit_of_their_own_kind_and_not_of_anothe
         cli("table", "t", **environment)
         return len(list(Path("runs/t/d/x/scores").iterdir()))
 
-    assert scorings_after_editing("kinds/clustering/retrieval.py") == 1
-    assert scorings_after_editing("measures/own.py") == 2
+    assert scorings_after_editing("quantumclef/kinds/clustering/retrieval.py") == 1
+    assert scorings_after_editing("retrieval/measures/own.py") == 2

@@ -174,7 +174,7 @@ def snapshot(folder):
     return {
         path: path.read_bytes()
         for path in Path(folder).rglob("*")
-        if path.is_file() and path.suffix != ".lock" and path.name != ".lock"
+        if path.is_file() and path.suffix != ".lock" and path.name not in (".lock", ".revision")
     }
 
 

@@ -39,7 +39,6 @@ def test_the_same_file_twice_is_one_run_and_another_needs_replace(campaign):
     assert "--replace" in messages(campaign.add(task, write("t_A_x", SECOND)), "error")
     assert snapshot("runs") == before
     campaign.add(task, "t_A_x", replace=True)
-    del before[Path("runs/t/d/.revision")]
     assert scores(campaign) == {"t_A_x": 0.5} and before.items() <= snapshot("runs").items()
 
 
