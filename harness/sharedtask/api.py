@@ -1,6 +1,7 @@
 """The commands as Python methods that return DataFrames. docs/api.md has examples."""
 
 import dataclasses
+import io
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -13,20 +14,21 @@ import pandas as pd
 from sharedtask import machine
 from sharedtask.actions.accept import accept
 from sharedtask.actions.add import add
+from sharedtask.actions.archive import archive, archived_table
 from sharedtask.actions.baseline import baseline
 from sharedtask.actions.export import export
 from sharedtask.actions.fetch import fetch
-from sharedtask.actions.freeze import FreezeRequest, freeze
+from sharedtask.actions.freeze import freeze
 from sharedtask.actions.judging_pool import judging_pool
 from sharedtask.actions.judgments import judgments
 from sharedtask.actions.list_tasks import list_tasks
 from sharedtask.actions.primary import primary
-from sharedtask.actions.report import ReportRequest, report
+from sharedtask.actions.report import report
 from sharedtask.actions.rerun import rerun
 from sharedtask.actions.reusability import reusability
 from sharedtask.actions.run import run
-from sharedtask.actions.table import TableRequest, table
-from sharedtask.actions.tabulating import TableOptions, build_tables
+from sharedtask.actions.table import table
+from sharedtask.actions.tabulating import TableOptions, tables_just_made
 from sharedtask.actions.validate import FilesResult, validate
 from sharedtask.actions.verify import verify
 from sharedtask.actions.withdraw import withdraw
@@ -172,7 +174,7 @@ class Campaign:
         """Run the baselines, and return the table."""
         with self._working() as (campaign, workers):
             return _rows(
-                build_tables(
+                tables_just_made(
                     campaign,
                     baseline(
                         campaign,
@@ -187,7 +189,6 @@ class Campaign:
                             install=install,
                         ),
                     ).results,
-                    TableOptions(),
                 )
             )
 
@@ -225,7 +226,7 @@ class Campaign:
                 phase=phase,
                 describing=Describing(describe, _tags(tags)),
             )
-            rows = _rows(build_tables(campaign, made.results, TableOptions()))
+            rows = _rows(tables_just_made(campaign, made.results))
         return rows[rows["run"] == made.entries[0].run.name].reset_index(drop=True)
 
     def rerun(
@@ -427,6 +428,8 @@ class Campaign:
         anonymous: bool = False,
         at: str | None = None,
         phase: str | None = None,
+        team: str | None = None,
+        unreleased: bool = False,
     ) -> pd.DataFrame:
         """A row for each run, with its rank, scores and tests."""
         options = TableOptions(
@@ -442,13 +445,14 @@ class Campaign:
             teams=_path(teams),
             anonymous=anonymous,
             at=at,
+            phase=phase,
+            team=team,
+            unreleased=unreleased,
         )
+        if archived := archived_table(self._campaign, _scope(task, dataset, variant), options, "csv"):
+            return pd.read_csv(io.StringIO(archived)).drop(columns="notes")
         with self._working() as (campaign, workers):
-            tables = table(
-                campaign,
-                workers,
-                TableRequest(scope=_scope(task, dataset, variant), options=options, phase=phase),
-            )
+            tables = table(campaign, workers, _scope(task, dataset, variant), options)
         return pd.DataFrame(overall_rows(combine(tables))) if overall else _rows(tables)
 
     def scores(
@@ -460,15 +464,15 @@ class Campaign:
         measures: str | Sequence[str] = (),
         at: str | None = None,
         phase: str | None = None,
+        team: str | None = None,
+        unreleased: bool = False,
     ) -> pd.DataFrame:
         """A row for each run, measure and unit."""
-        options = TableOptions(measures=_listed(measures), at=at)
+        options = TableOptions(
+            measures=_listed(measures), at=at, phase=phase, team=team, unreleased=unreleased
+        )
         with self._working() as (campaign, workers):
-            tables = table(
-                campaign,
-                workers,
-                TableRequest(scope=_scope(task, dataset, variant), options=options, phase=phase),
-            )
+            tables = table(campaign, workers, _scope(task, dataset, variant), options)
         return pd.DataFrame([fields for each in tables for fields in unit_rows(each)])
 
     def report(
@@ -491,6 +495,7 @@ class Campaign:
         reusability: int | None = None,
         pooled_per_team: str | int | None = None,
         phase: str | None = None,
+        unreleased: bool = False,
     ) -> Path:
         """Write the site, and return the path of its first page."""
         options = TableOptions(
@@ -507,18 +512,17 @@ class Campaign:
             team=team,
             by_unit=by_unit,
             program_output=program_output,
+            phase=phase,
+            unreleased=unreleased,
         )
         with self._working() as (campaign, workers):
             return report(
                 campaign,
                 workers,
-                ReportRequest(
-                    folder=Path(folder),
-                    options=options,
-                    phase=phase,
-                    reusability=reusability,
-                    pooled_per_team=_text(pooled_per_team),
-                ),
+                Path(folder),
+                options,
+                reusability=reusability,
+                pooled_per_team=_text(pooled_per_team),
             )
 
     def primary(
@@ -546,7 +550,11 @@ class Campaign:
 
     def freeze(self, name: str, *, last_scores: bool = False, phase: str | None = None) -> None:
         with self._working() as (campaign, workers):
-            freeze(campaign, workers, FreezeRequest(name=name, last_scores=last_scores, phase=phase))
+            freeze(campaign, workers, name, last_scores=last_scores, phase=phase)
+
+    def archive(self, folder: PathLike, *, by_unit: bool = False) -> None:
+        with self._working() as (campaign, workers):
+            archive(campaign, workers, Path(folder), by_unit=by_unit)
 
     def verify(
         self,

@@ -84,7 +84,9 @@ def mock_service(monkeypatch, tmp_path):
                     done | {"type": p["type"], "solver": p["solver"], "answer": answer(p)}
                     for p in json.loads(body)
                 ]
-                if state.rejects == "at once":
+                if isinstance(state.rejects, int):
+                    status, found = state.rejects, {"error_code": state.rejects, "error_msg": "Turned down"}
+                elif state.rejects == "at once":
                     found = [{"error_code": 400, "error_msg": "Problem not accepted"}]
                 elif state.rejects == "later":
                     found = [done | {"status": "FAILED", "error_message": "Problem too long"}]

@@ -158,7 +158,9 @@ class Visitor:
     """Someone with a browser's cookies, who sends forms."""
 
     def __init__(self, site):
-        self.http = httpx.Client(base_url=site.url, timeout=60, verify=site.tls, trust_env=False)
+        self.http = httpx.Client(
+            base_url=site.url, timeout=60, verify=site.tls, trust_env=False, transport=site.transport
+        )
         self.get = self.http.get
         self.email = f"person{next(_numbers)}@example.org"
 
@@ -182,6 +184,8 @@ class Visitor:
 
 
 class Site:
+    transport = None
+
     def __init__(self, root, *flags, prefix=(), sharedtask=COMMAND, **variables):
         self.root, self.flags, self.prefix, self.sharedtask = root, flags, prefix, sharedtask
         self.variables = {

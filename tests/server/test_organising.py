@@ -13,7 +13,7 @@ from live_site import PASSWORD, Site, Visitor, answer, text_of, toy_campaign
 from support import wait_until, write
 
 PHASES = {
-    "dev": "",
+    "dev": 'per_day = "unlimited"',
     "once": "total = 1",
     "past": "closes = 2001-01-01T00:00:00Z",
     "final": 'scores = "blind"',
@@ -143,7 +143,7 @@ def test_corrected_truth_is_scored_without_a_restart(site):
         ),
         ('"toy/once"', '"toy/twice"', "campaign.toml:12: task toy has no dataset 'twice'"),
         ('name = "once"', 'name = "DEV"', "campaign.toml:10: two phases have this name"),
-        ('"toy/once"', '"toy/practice"', "that the phase 'practice' hides"),
+        ('"toy/once"', '"toy/final"', "that the phase 'final' hides"),
         ("public_share = 0.5", "public_share = 0.6", "that the phase 'strict' hides"),
         ('tasks = ["toy/dev"]', 'tasks = ["instances"]\npublic_share = 0.5', "is scored by folds"),
     ],
@@ -158,7 +158,7 @@ def test_a_broken_edit_keeps_the_last_good_settings_and_tells_the_organiser(site
 
 def test_an_emptied_file_does_not_open_everything(site):
     with site.edited((site.root / "campaign.toml").read_text(), ""):
-        assert "no longer has a phase" in site.organiser.read("/organiser")
+        assert "There would be no phase" in site.organiser.read("/organiser")
         assert site.leaderboard("strict").status_code == 403
 
 

@@ -11,14 +11,15 @@ from types import SimpleNamespace
 
 import pytest
 
-from live_site import ITEMS, Site, Visitor, answer, answering, shell_program, text_of, toy_campaign
+from live_site import ITEMS, Visitor, answer, answering, shell_program, text_of, toy_campaign
+from quick_site import QuickSite
 
 PHASES = {
-    "open": 'accepts = ["file", "program"]',
+    "open": 'accepts = ["file", "program"]\nper_day = "unlimited"',
     "own": 'scores = "own"',
     "blind": 'scores = "blind"',
     "also-blind": 'scores = "blind"\ntasks = ["toy/blind"]',
-    "shared": "public_share = 0.25",
+    "shared": 'public_share = 0.25\nper_day = "unlimited"',
     "hidden": 'accepts = ["program"]',
     "future": "opens = 2100-01-01T00:00:00Z",
 }
@@ -108,7 +109,13 @@ ROUTES = {
     ],
     "organiser/notices": [("/organiser/notices", ORGANISER, {"text": "Hello"})],
     "organiser/notices/<int:number>/remove": [("/organiser/notices/1/remove", ORGANISER, {})],
-    "organiser/release/<str:phase>": [("/organiser/release/future", ORGANISER, {"sure": "on"})],
+    "organiser/release/<str:phase>": [
+        ("/organiser/release/blind", ORGANISER),
+        ("/organiser/release/future", ORGANISER, {"sure": "on"}),
+    ],
+    "organiser/correct/<str:phase>": [("/organiser/correct/open", NOBODY, {"sure": "on", "reason": "None"})],
+    "organiser/edit": [("/organiser/edit", NOBODY, {"edit": "none"})],
+    "organiser/troubles/<int:number>": [("/organiser/troubles/999", NOBODY, {"act": "mend"})],
     "organiser/log": [("/organiser/log", ORGANISER)],
     "api/v1/": [("/api/v1/", NOBODY)],
     "api/v1/openapi.json": [("/api/v1/openapi.json", EVERYONE)],
@@ -139,7 +146,7 @@ LEAKING = 'text="HIDDEN-$(head -1 "$SHAREDTASK_INPUT/items.txt")"\necho $text\ne
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
-    with Site(toy_campaign(tmp_path_factory.mktemp("campaign"), PHASES)) as site:
+    with QuickSite(toy_campaign(tmp_path_factory.mktemp("campaign"), PHASES)) as site:
         yield site
 
 
@@ -288,7 +295,9 @@ def test_a_blind_phase_looks_the_same_for_a_perfect_run_and_a_hopeless_one(site)
 def test_a_release_publishes_its_own_phase_alone_and_units_wait_for_the_others(site):
     team, units = site.team(), "/downloads/units/blind/toy/blind"
     mine, other = team.submit("blind", answer(11)), team.submit("also-blind", answer(3))
-    site.release("blind", by_unit="on")
+    assert site.organiser.post("/organiser/release/blind", sure="on").status_code == 409
+    with site.edited('name = "also-blind"', 'name = "also-blind"\ncloses = 2001-01-01T00:00:00Z'):
+        site.release("blind", by_unit="on")
     assert (mine["run"], 0.55) in site.ranking("blind") and team.read(mine["id"])["scores"] == {"right": 0.55}
     assert other["run"] not in site.http.get("/leaderboards/blind/toy/blind?runs=all").text
     assert team.read(other["id"])["scores"] is None and site.leaderboard("also-blind").status_code == 403
@@ -319,6 +328,7 @@ def test_a_public_share_shows_nothing_of_the_other_units_and_the_release_uses_on
     assert views[0] == views[1] and site.ranking("shared")[0] == (f"{first.name}_fitted", 1.0)
     assert "5 of 20 items" in " ".join(site.leaderboard("shared").json()["notes"])
 
+    first.member().do("/team/runs/shared/toy/shared", run=found["run"], change="primary")
     site.release("shared")
     assert site.ranking("shared")[0] == (f"{first.name}_honest", 1.0)
     assert first.read(found["id"])["scores"] == {"right": 1.0}

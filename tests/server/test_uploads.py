@@ -1,4 +1,4 @@
-"""What teams really upload, and settings that would give something away, on one real server."""
+"""What teams really upload, and settings that would give something away."""
 
 import bz2
 import io
@@ -8,8 +8,9 @@ import tarfile
 
 import pytest
 
-from live_site import Site, answer, answering, toy_campaign
-from support import wait_until, write
+from live_site import answer, answering, toy_campaign
+from quick_site import QuickSite
+from support import write
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -18,7 +19,8 @@ else:
 
 PHASES = {
     "free": 'accepts = ["file", "program"]',
-    "sealed": 'tasks = ["toy/free"]\ninput = "hidden"',
+    "given": "",
+    "sealed": 'tasks = ["toy/given"]\ninput = "hidden"',
     "renamed": "",
     "lab": 'tasks = ["1B/synthetic"]',
     "dev": 'tasks = ["errors/mean"]\npublic_share = 0.5',
@@ -55,7 +57,7 @@ def site(tmp_path_factory):
     write(root / "tasks/scorer/score.py", SCORER)
     for way in ("mean", "largest"):
         write(root / f"tasks/{way}/way.txt", way)
-    with Site(root) as site:
+    with QuickSite(root) as site:
         yield site
 
 
@@ -134,10 +136,9 @@ def test_a_scorers_public_share_uses_the_public_units_and_its_release_the_rest(s
     public = round(found["scores"]["error"] * 3)
     assert public.bit_count() == 3
     assert site.leaderboard("dev", "errors").json()["rows"][0]["scores"] == found["scores"]
-    assert "Releasing dev shows its runs' scores on units that final still hides" in site.organiser.read(
-        "/organiser"
-    )
-    site.release("dev", task="errors")
+    assert "units that the phase 'final' hides" in site.organiser.read("/organiser/release/dev")
+    with site.edited('name = "final"', 'name = "final"\ncloses = 2001-01-01T00:00:00Z'):
+        site.release("dev", task="errors")
     rest = {"error": pytest.approx((63 - public) / 3)}
     assert site.leaderboard("dev", "errors").json()["rows"][0]["scores"] == rest
     assert team.read(found["id"])["scores"] == rest
@@ -149,19 +150,21 @@ def test_a_scorers_measure_that_is_no_mean_has_no_public_share_even_beside_a_per
     assert (found["state"], found["scores"]) == ("accepted", None)
     assert site.leaderboard("largest", "errors").status_code == 503
     assert "is not the mean of its scores by unit" in site.organiser.read("/organiser")
-    site.organiser.do("/organiser/release/largest", sure="on")
-    wait_until(lambda: "The release failed" in site.organiser.read("/organiser"))
+    assert site.organiser.post("/organiser/release/largest", sure="on").status_code == 409
     with site.edited('largest"]\npublic_share = 0.5', 'largest"]'):
+        site.command("confirm", "--yes")
         assert team.read(found["id"])["scores"] == {"error": 77}
 
 
-def test_the_organiser_is_told_of_input_that_one_phase_hides_and_another_gives(site):
-    assert "gives teams the input of toy on free, which the phase" in site.organiser.read("/organiser")
+def test_no_phase_gives_the_input_that_another_hides(site, team):
+    assert "does not give out the input of toy on given" in site.organiser.read("/organiser")
+    assert team.member().get("/input/given/toy/given").status_code == 403
 
 
 def test_the_organiser_is_told_of_the_runs_that_a_renamed_phase_leaves_behind(site, team):
     found, warning = team.submit("renamed"), "no longer has renamed/toy/renamed, which has 1 accepted"
     with site.edited('name = "renamed"', 'name = "other"'):
+        site.command("confirm", "--yes")
         assert warning in site.organiser.read("/organiser")
     assert warning not in site.organiser.read("/organiser")
     assert site.ranking("renamed") == [(found["run"], 1.0)]

@@ -181,7 +181,7 @@ def test_a_large_answer_changed_just_after_it_was_added_is_damaged(campaign):
 def test_a_garbled_format_number_damages_only_its_run(campaign):
     spec = trec_spec("1 0 a 1")
     campaign.add(spec, [write("x", "1 Q0 a 1 1 r"), write("y", "1 Q0 a 1 2 r")])
-    write(path := Path("runs/t/d/x/run.json"), path.read_text().replace('"format": 2', '"format": 7'))
+    write(path := Path("runs/t/d/x/run.json"), path.read_text().replace('"format": 3', '"format": 7'))
     table = campaign.table(spec)
     assert dict(zip(table["run"], table["outcome"], strict=True)) == {"y": "ok", "x": "damaged"}
 

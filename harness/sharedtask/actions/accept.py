@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from sharedtask.campaign import CampaignFolders, Scope
 from sharedtask.errors import MissingDataError
+from sharedtask.evaluation.corrections import accept_stale
 from sharedtask.evaluation.finding import no_runs, tracks_with_runs
-from sharedtask.evaluation.results import current_results, read_entry
+from sharedtask.evaluation.results import current_results
 from sharedtask.evaluation.workers import Workers
-from sharedtask.model.records import Outcome
 from sharedtask.model.track import Track
 from sharedtask.store.tracks import TrackStore
 
@@ -35,15 +35,8 @@ def accept(campaign: CampaignFolders, workers: Workers, scope: Scope) -> list[Ac
 
 
 def _accept(store: TrackStore, workers: Workers, track: Track) -> list[Accepted]:
-    names = set()
-    for stored in store.runs():
-        entry = read_entry(store, stored, track.scoring)
-        answered = entry.input_hashes
-        if entry.run.outcome != Outcome.OK or entry.damage or not answered.keys() <= set(track.cases):
-            continue
-        if not answered.items() <= track.input_hashes.items():
-            stored.accept(track.input_hashes[case] for case in answered)
-            names.add(stored.run.name)
+    folders = accept_stale(store, track)
+    names = {stored.run.name for stored in store.runs() if stored.folder.name in folders}
     return [
         Accepted(
             task=track.task.id,

@@ -14,7 +14,7 @@ from sharedtask.intake.incoming import Incoming
 from sharedtask.intake.routing import Router
 from sharedtask.intake.teams import TeamsInNames, read_teams
 from sharedtask.model.records import Entry, TrackResults
-from sharedtask.phases.settings import CampaignFile
+from sharedtask.phases.edits import rules_of
 from sharedtask.store.layout import Store
 
 log = logging.getLogger(__name__)
@@ -37,7 +37,7 @@ def add(
 ) -> FilesResult:
     """Without a `phase`, a run joins its table's strictest."""
     store = campaign.store
-    phases = CampaignFile.at(campaign.root)
+    phases = rules_of(campaign).file
     router = Router(campaign, scope, TeamsInNames(team, list(read_teams(teams))))
     adder = Adder(
         store,

@@ -12,6 +12,7 @@ from sharedtask.errors import SharedTaskError
 from sharedtask.files import BUNDLED, DRAFT, write_synced
 from sharedtask.model.registry import kind_file
 from sharedtask.model.track import Track, case_folder
+from sharedtask.phases.order import refuse_telling_input
 
 log = logging.getLogger(__name__)
 
@@ -89,13 +90,14 @@ def _write(tracks: Sequence[Track], folder: Path) -> None:
     (folder / UNFINISHED).unlink()
 
 
-def export(campaign: CampaignFolders, scope: Scope, folder: Path) -> None:
+def export(campaign: CampaignFolders, scope: Scope, folder: Path, *, given_before: bool = False) -> None:
     tracks = campaign.present(scope)
     first = tracks[0]
     if len({track.dataset for track in tracks}) > 1 or first.practice:
         raise SharedTaskError("Export one of the organiser's datasets at a time.")
     # Data that does not load is found before anything is written.
     _ = first.input_hashes
+    refuse_telling_input(first, campaign.store.of(first), given_before)
     _clear(folder)
     if first.kind.cases_share_truth:
         for track in tracks:

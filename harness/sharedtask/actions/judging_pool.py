@@ -6,14 +6,18 @@ from dataclasses import replace
 from statistics import median
 from typing import Any
 
+from sharedtask.actions.showing import visible_scope
 from sharedtask.campaign import CampaignFolders, Scope
 from sharedtask.errors import MissingDataError, SharedTaskError, count, some
 from sharedtask.evaluation.finding import no_runs, tracks_with_runs
-from sharedtask.evaluation.phases import scope_in_phase, tables_of_phase
 from sharedtask.evaluation.results import stored_results
 from sharedtask.evaluation.workers import Workers
 from sharedtask.model.records import TrackResults
 from sharedtask.model.track import Track
+from sharedtask.phases.edits import rules_of
+from sharedtask.phases.parts import without_suspended
+from sharedtask.phases.rules import Dataset
+from sharedtask.phases.views import Reader
 from sharedtask.retrieval.pooling import JudgingPool, chosen_runs, gather, poolable, select, usable_runs
 
 log = logging.getLogger(__name__)
@@ -21,7 +25,10 @@ log = logging.getLogger(__name__)
 
 def runs_to_pool(campaign: CampaignFolders, scope: Scope, phase: str | None) -> tuple[Track, TrackResults]:
     """The one table that is meant. Judging the wrong dataset is costly, so none is guessed."""
-    tracks = tracks_with_runs(campaign, scope_in_phase(campaign, scope, phase))
+    rules = rules_of(campaign)
+    tracks = tracks_with_runs(
+        campaign, visible_scope(campaign, rules, scope, Reader(phase=phase, unreleased=True))
+    )
     if not tracks:
         raise no_runs(campaign.runs, scope)
     track = tracks[0]
@@ -32,7 +39,11 @@ def runs_to_pool(campaign: CampaignFolders, scope: Scope, phase: str | None) -> 
     if track.absence:
         raise MissingDataError(track.absence)
     results = stored_results(campaign.store.of(track), track.scoring)
-    return track, tables_of_phase(campaign, [results], phase)[0] if phase else results
+    entries = without_suspended(rules, results.entries)
+    if phase:
+        membership = rules.terms(rules.phase(phase), Dataset.of_track(track)).membership
+        entries = [entry for entry in entries if membership.has(entry.run)]
+    return track, results.model_copy(update={"entries": entries})
 
 
 def _depth(depth: int | None, size: int | None, most_judged: int) -> int:

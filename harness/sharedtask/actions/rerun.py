@@ -17,7 +17,8 @@ from sharedtask.execution.workers import WorkerPool
 from sharedtask.model.programs import Program
 from sharedtask.model.records import About, Outcome, Run, TrackResults
 from sharedtask.model.track import Track
-from sharedtask.phases.settings import CampaignFile, Membership
+from sharedtask.phases.edits import rules_of
+from sharedtask.phases.settings import Membership
 from sharedtask.sandbox.staging import work_folder
 from sharedtask.store.files import DamagedError
 from sharedtask.store.runs import StoredRun
@@ -161,7 +162,7 @@ class _Rerunner:
             return self.row(run.name, *_compare(run, executor.attempt(plan)[0]))
 
     def _plan(self, run: Run, program: Program, settings: dict[str, str]) -> Plan:
-        phases = CampaignFile.at(self.campaign.root)
+        phases = rules_of(self.campaign).file
         joined = phases.membership(self.target.task.id, self.target.stored_as, self.phase)
         is_baseline = run.origin == "baseline"
         return Plan(

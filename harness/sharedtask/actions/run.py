@@ -11,7 +11,7 @@ from sharedtask.execution.workers import WorkerPool
 from sharedtask.intake.admission import checked_id, checked_name
 from sharedtask.intake.describing import Describing
 from sharedtask.model.records import Entry, Outcome, Run, TrackResults
-from sharedtask.phases.settings import CampaignFile
+from sharedtask.phases.edits import rules_of
 
 
 @dataclass
@@ -46,7 +46,7 @@ def run(
 ) -> RunsMade:
     """Without a `submission`, the id is the folder's name. Without a `phase`, the run joins the strictest."""
     made = RunsMade()
-    phases = CampaignFile.at(campaign.root)
+    phases = rules_of(campaign).file
     for track in campaign.present(scope):
         executor = Executor(campaign.store, workers, track, options)
         program = executor.load(folder)

@@ -41,6 +41,8 @@ class SubmitRequest:
     submission: str
     phase: Membership
     receipt: str
+    received: str
+    """The run is dated by its arrival, so that the queue and a retry do not change which is the latest."""
     offered: Collection[str]
     """The services that teams can call on this site, so that ids of calls from elsewhere are suspect."""
 
@@ -235,7 +237,7 @@ def _keep(
         return replace(found, verdict="scorer-failed", scorer_log=scored.log or str(scored.scores.refusal))
     track = request.track
     run, files = draft
-    run = run.model_copy(update={"receipt": request.receipt})
+    run = run.model_copy(update={"receipt": request.receipt, "created": request.received})
     try:
         stored = admit(track, campaign.store.of(track), applicant, POLICY, lambda earlier: (run, files))
     except RefusalError as error:

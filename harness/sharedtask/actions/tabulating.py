@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import cast, get_args
 
 from sharedtask.actions.narrowing import by_tags, by_team, by_units
+from sharedtask.actions.showing import shown_whole
 from sharedtask.analysis.analyse import analyse
 from sharedtask.analysis.anonymous import Pseudonyms, anonymised
 from sharedtask.analysis.model import AnalysisHooks, Overall, PerTeam, Table, View
+from sharedtask.analysis.rounding import round_figures
 from sharedtask.analysis.selection import with_units
 from sharedtask.campaign import CampaignFolders
 from sharedtask.errors import SharedTaskError, choose
@@ -19,6 +21,8 @@ from sharedtask.intake.describing import tag_value
 from sharedtask.intake.teams import read_teams
 from sharedtask.model.records import Freeze, Scoring, TrackResults
 from sharedtask.model.spec import Correction, Family, TestName
+from sharedtask.phases.parts import DECIMALS
+from sharedtask.phases.views import Reader
 
 SPELLINGS = {
     "randomization": "randomisation",
@@ -45,14 +49,21 @@ class TableOptions:
     by_unit: bool = False
     """Whether a report may list scores by unit where they give the truth away."""
     per_team: str | None = None
-    """primary, best, or primary-or-best: the run that a team named, and else its best."""
+    """chosen is the run that counts in its phase. The others are primary, best and primary-or-best."""
     where: Sequence[tuple[str, str]] = ()
     """Tags that a run must have. Of several values of one key, any will do."""
     units: Path | Collection[str] | None = None
     """The units to score on, or a file that lists them."""
     overall: str | None = None
     team: str | None = None
-    """The one team that a report is for."""
+    """The one team that a table is for."""
+    phase: str | None = None
+    unreleased: bool = False
+
+    @property
+    def reader(self) -> Reader:
+        leaderboard = (self.per_team or "").casefold() == "chosen"
+        return Reader(team=self.team, unreleased=self.unreleased, phase=self.phase, leaderboard=leaderboard)
 
 
 def _with_options(results: TrackResults, options: TableOptions) -> TrackResults:
@@ -151,10 +162,14 @@ def _tables(
         common = replace(common, team=team)
     tables = []
     for each, all_units in by_units(results, options.units):
+        shown = each.scoring.shown
+        released = shown.freeze if shown and not options.at else None
         view = replace(
             common,
+            freeze=released or common.freeze,
+            unreleased=bool(shown and shown.unreleased),
             measures=_measures(each, options),
-            official=None if options.at else _official_runs(freeze, each),
+            official=None if options.at or released else _official_runs(freeze, each),
             by_unit=options.by_unit or not (public and each.scoring.units_reveal_truth),
             all_units=all_units,
             hooks=_hooks(campaign, each.scoring),
@@ -165,6 +180,8 @@ def _tables(
             raise SharedTaskError(
                 f"The run {options.reference} is not ranked, so it cannot be the reference."
             )
+        if public and shown and not (shown.freeze or shown.unreleased):
+            round_figures(table, DECIMALS)
         tables.append(table)
     if options.family and not any(table.reference or table.scoring.table.family == "all" for table in tables):
         raise SharedTaskError("The family reference needs a reference run that is ranked. Name one.")
@@ -182,6 +199,11 @@ def build_tables(
     freeze = freezes.named(options.at) if options.at else freezes.latest()
     pseudonyms = _pseudonyms(campaign, results) if options.anonymous else None
     return _tables(results, options, public, freeze=freeze, pseudonyms=pseudonyms, campaign=campaign)
+
+
+def tables_just_made(campaign: CampaignFolders, results: Sequence[TrackResults]) -> list[Table]:
+    """For the commands that run programs."""
+    return build_tables(campaign, [shown_whole(campaign, each) for each in results], TableOptions())
 
 
 def build_table(results: TrackResults, options: TableOptions) -> Table:

@@ -11,11 +11,12 @@ from sharedtask.analysis.model import Row, SameSize, Table, View
 from sharedtask.analysis.private_text import program_messages, without_program_output
 from sharedtask.analysis.ranking import add_letters, add_ranges, rank, why_no_ranges
 from sharedtask.analysis.rows import program_key, row_of, shown_entries
-from sharedtask.analysis.selection import of_team, one_for_each_team, primary_runs
+from sharedtask.analysis.selection import of_team, one_for_each_team
 from sharedtask.analysis.summaries import AllRuns
 from sharedtask.analysis.testing import TUKEY, choose_tests, refuse_unfit_test, untestable
 from sharedtask.errors import match, some
 from sharedtask.model.records import FIRST_METHOD, Measure, TrackResults
+from sharedtask.phases.counting import primary_runs
 from sharedtask.stats.measured import value_of
 from sharedtask.stats.paired import TIE, Method
 
@@ -26,7 +27,7 @@ def _rows(results: TrackResults, measures: Sequence[Measure], view: View) -> lis
     if not view.program_output:
         entries = [without_program_output(entry, view.hooks) for entry in entries]
     rows = [row_of(entry, results.scoring, view) for entry in entries]
-    primary = primary_runs(results)
+    primary = primary_runs(results.entries)
     for row in rows:
         row.primary = row.name in primary
         row.withheld = withheld.get(row.name, 0)
@@ -115,7 +116,7 @@ def _add_ranges(table: Table, chosen: Mapping[Row, list[Row]]) -> None:
 
 def _tested_table(table: Table) -> Table:
     rule = table.view.per_team
-    chosen = one_for_each_team(table.rows, rule) if rule else {}
+    chosen = one_for_each_team(table.rows, rule, table.scoring.shown) if rule else {}
     if rule:
         # Every run that had a say in the choice counts in the corrections, so more runs buy no significance.
         family = {*chosen, *(run for runs in chosen.values() for run in runs)}
@@ -143,7 +144,8 @@ def _tested_table(table: Table) -> Table:
 
 def _for_team(results: TrackResults, view: View, team: str) -> Table:
     table = _untested_table(of_team(results, team), view)
-    table.all_runs = _untested_table(results, view).all_runs
+    alone = results.scoring.shown and results.scoring.shown.one_team
+    table.all_runs = AllRuns([], []) if alone else _untested_table(results, view).all_runs
     table.all_pairs = False
     for row in table.rows:
         row.rank = None

@@ -27,7 +27,7 @@ from sharedtask.stats.paired import Method
 from sharedtask.stats.randomised import Values
 from sharedtask.stats.samples import Sample, bounds_of, sample_of
 
-PerTeam = Literal["primary", "best", "primary-or-best"]
+PerTeam = Literal["primary", "best", "primary-or-best", "chosen"]
 Overall = Literal["mean", "rank"]
 
 
@@ -89,6 +89,8 @@ class View:
     registered: int | None = None
     """The number of teams that registered."""
     hooks: Sequence[AnalysisHooks] = ()
+    unreleased: bool = False
+    """The table holds what only the organiser may see so far."""
 
     @property
     def is_frozen(self) -> bool:

@@ -3,16 +3,9 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from sharedtask.analysis.model import PerTeam, Row
-from sharedtask.model.records import Entry, TrackResults
+from sharedtask.model.records import Entry, Shown, TrackResults
+from sharedtask.phases.counting import primary_runs
 from sharedtask.stats.measured import on_units, units_of
-
-
-def primary_runs(results: TrackResults) -> set[str]:
-    """The name of the run that each team named last, of those that are not withdrawn."""
-    present = [entry for entry in results.entries if entry.run.team and not entry.withdrawn]
-    named = [entry for entry in present if entry.about.named_primary]
-    named.sort(key=lambda entry: entry.about.named_primary or "")
-    return set({(entry.run.team or "").casefold(): entry.run.name for entry in named}.values())
 
 
 def with_tags(results: TrackResults, where: Mapping[str, Collection[str]]) -> TrackResults:
@@ -22,7 +15,7 @@ def with_tags(results: TrackResults, where: Mapping[str, Collection[str]]) -> Tr
     def fits(entry: Entry) -> bool:
         return all(entry.about.tags.get(key, "").casefold() in values for key, values in wanted.items())
 
-    primary, entries = primary_runs(results), []
+    primary, entries = primary_runs(results.entries), []
     for entry in results.entries:
         # Leaving a team's primary run out must not bring back the one that it named before.
         if entry.about.named_primary and entry.run.name not in primary:
@@ -73,6 +66,12 @@ def _chosen(rows: Sequence[Row], rule: PerTeam) -> Row:
     """Of one team's rows, with the ranked ones first and in their order."""
     ranked = [row for row in rows if row.status == "ranked"]
     candidates = ranked or rows
+    if rule == "chosen":
+        preferences = {
+            row: row.entry.preference for row in rows if row.entry and row.entry.preference is not None
+        }
+        if preferences:
+            return min(preferences, key=lambda row: preferences[row] or 0)
     if rule != "best":
         for row in rows if rule == "primary" else candidates:
             if row.primary:
@@ -82,7 +81,7 @@ def _chosen(rows: Sequence[Row], rule: PerTeam) -> Row:
     return max(candidates, key=lambda row: row.run.created if row.run else "")
 
 
-def one_for_each_team(rows: Sequence[Row], rule: PerTeam) -> dict[Row, list[Row]]:
+def one_for_each_team(rows: Sequence[Row], rule: PerTeam, shown: Shown | None) -> dict[Row, list[Row]]:
     """The rows to show, each with the ranked runs whose scores had a say in choosing it.
 
     Baselines and runs without a team all stay.
@@ -94,8 +93,9 @@ def one_for_each_team(rows: Sequence[Row], rule: PerTeam) -> dict[Row, list[Row]
             teams[row] = [row]
         elif run.role == "ranked":
             teams.setdefault(run.team.casefold(), []).append(row)
+    by_scores = rule != "primary" and not (rule == "chosen" and shown and not shown.chosen_by_these_scores)
     chosen = {}
     for own in teams.values():
         row = _chosen(own, rule)
-        chosen[row] = [run for run in ([row] if rule == "primary" else own) if run.status == "ranked"]
+        chosen[row] = [run for run in (own if by_scores else [row]) if run.status == "ranked"]
     return chosen

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Exit, Option, Typer
 
-from sharedtask.cli import judging, live, official, programs, results, run_files, setup, trying
+from sharedtask.cli import judging, live, official, programs, releasing, results, run_files, setup, trying
 
 COMMANDS: dict[str, Callable[..., None]] = {
     "list": setup.list_tasks,
@@ -26,6 +26,9 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "withdraw": official.withdraw,
     "accept": official.accept,
     "freeze": official.freeze,
+    "release": releasing.release,
+    "confirm": releasing.confirm,
+    "archive": releasing.archive,
     "verify": official.verify,
     "serve": live.serve,
     "submit": live.submit,

@@ -71,6 +71,19 @@ def add_team(name: Annotated[str, Argument(metavar="NAME")]) -> None:
     print(starting.add_team(name))
 
 
+@team.command("suspend")
+def suspend_team(
+    name: Annotated[str, Argument(metavar="NAME")],
+    undo: Annotated[bool, Option("--undo", help="Lift the suspension.")] = False,
+    runs: o.Runs = None,
+) -> None:
+    """Stop a team from submitting, and take its runs out of every table that is not released."""
+    from sharedtask.cli.opening import campaign_at
+    from sharedtask.server.terminal import Desk
+
+    print_lines([Desk(campaign_at(runs)).suspend(name, suspended=not undo)])
+
+
 def shown_time(written: str) -> str:
     """In the reader's zone, and as the server gave it where that differs."""
     given = datetime.fromisoformat(written)

@@ -81,11 +81,11 @@ def freeze(
     data: o.Data = None,
 ) -> None:
     """Pin today's runs and scores as the official results."""
-    from sharedtask.actions.freeze import FreezeRequest, freeze
+    from sharedtask.actions.freeze import freeze
 
     campaign = campaign_at(runs, data)
     with workers_of(jobs, scheduler) as workers:
-        frozen = freeze(campaign, workers, FreezeRequest(name=name, last_scores=last_scores, phase=phase))
+        frozen = freeze(campaign, workers, name, last_scores=last_scores, phase=phase)
     pinned = sum(not entry.withdrawn for table in frozen.tables for entry in table.entries)
     print_lines([f"Froze {count(pinned, 'run')} in {count(len(frozen.tables), 'table')} as {frozen.name}."])
 

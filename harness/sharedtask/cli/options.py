@@ -32,6 +32,13 @@ JoinedPhase = Annotated[
     str | None, Option(metavar="NAME", help="The phase that the run joins. Default: its table's strictest.")
 ]
 Phase = Annotated[str | None, Option(metavar="NAME", help="Only this phase of campaign.toml.")]
+Unreleased = Annotated[
+    bool,
+    Option("--unreleased", help="Show all runs on the units of the final result. It is not for publishing."),
+]
+ForTeam = Annotated[
+    str | None, Option("--team", metavar="NAME", help="Only this team's runs, as far as it may see them.")
+]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Team = Annotated[str | None, Option(metavar="NAME", help="The team, where a file's name leaves it unclear.")]
 Teams = Annotated[
@@ -63,7 +70,10 @@ Tags = Annotated[
     Option("--tag", metavar="KEY=VALUE", help="Tag the run, such as training=closed. Repeatable."),
 ]
 Describe = Annotated[str | None, Option(metavar="TEXT", help="A sentence or two on how the run was made.")]
-PerTeam = Annotated[str | None, Option(metavar="primary|best", help="One row for each team, by this run.")]
+PerTeam = Annotated[
+    str | None,
+    Option(metavar="chosen|primary|best", help="One row for each team. `chosen` gives the leaderboard."),
+]
 Where = Annotated[list[str] | None, Option(metavar="KEY=VALUE", help="Only runs with this tag. Repeatable.")]
 Units = Annotated[
     Path | None, Option(metavar="FILE", help="Score only the topics or other units listed here.")

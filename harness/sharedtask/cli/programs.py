@@ -39,7 +39,7 @@ def baseline(
 ) -> None:
     """Run and score the baselines, and print the table."""
     from sharedtask.actions.baseline import baseline
-    from sharedtask.actions.tabulating import TableOptions, build_tables
+    from sharedtask.actions.tabulating import tables_just_made
     from sharedtask.execution.plans import RunOptions
 
     campaign = campaign_at(runs, data)
@@ -54,7 +54,7 @@ def baseline(
                 settings={"annealer": annealer}, repeats=repeats, no_sandbox=no_sandbox, install=install
             ),
         )
-    tables = build_tables(campaign, made.results, TableOptions())
+    tables = tables_just_made(campaign, made.results)
     details = match_sizes or _compares(annealer, repeats)
     print_tables(tables, combined=scope_of(task, dataset).every_dataset, details=details)
     raise Exit(0 if made.all_ok else 1)
@@ -87,7 +87,7 @@ def run(
 ) -> None:
     """Run and score a participant's program."""
     from sharedtask.actions.run import run
-    from sharedtask.actions.tabulating import TableOptions, build_tables
+    from sharedtask.actions.tabulating import tables_just_made
     from sharedtask.execution.plans import RunOptions
     from sharedtask.intake.describing import Describing, split_tags
 
@@ -107,7 +107,7 @@ def run(
             phase=phase,
             describing=Describing(describe, split_tags(tags or ())),
         )
-    tables = build_tables(campaign, made.results, TableOptions())
+    tables = tables_just_made(campaign, made.results)
     if as_json:
         print_rows([entry.run for entry in made.entries], tables)
     else:
@@ -142,7 +142,7 @@ def rerun(
 ) -> None:
     """Run a stored program again, to check its answer or to make a run on another dataset."""
     from sharedtask.actions.rerun import rerun
-    from sharedtask.actions.tabulating import TableOptions, build_tables
+    from sharedtask.actions.tabulating import tables_just_made
     from sharedtask.execution.plans import RunOptions
 
     if every == bool(name):
@@ -165,5 +165,5 @@ def rerun(
         print_lines([f"{row.run} on {table}: {row.result}. {with_remedy(row.message, row.remedy)}"])
     if done.results:
         print()
-        print_tables(build_tables(campaign, done.results, TableOptions()))
+        print_tables(tables_just_made(campaign, done.results))
     raise Exit(0 if done.all_ok else 1)

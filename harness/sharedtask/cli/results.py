@@ -34,6 +34,8 @@ def table(
     anonymous: o.Anonymous = False,
     at: o.At = None,
     phase: o.Phase = None,
+    team: o.ForTeam = None,
+    unreleased: o.Unreleased = False,
     dataset: o.Datasets = None,
     variant: o.Variant = None,
     jobs: o.Jobs = None,
@@ -42,7 +44,8 @@ def table(
     data: o.Data = None,
 ) -> None:
     """Print a task's results, with ranks and significance tests."""
-    from sharedtask.actions.table import TableRequest, table
+    from sharedtask.actions.archive import archived_table
+    from sharedtask.actions.table import table
     from sharedtask.actions.tabulating import TableOptions
     from sharedtask.intake.describing import split_tags
     from sharedtask.render.formats import FORMATS
@@ -62,11 +65,17 @@ def table(
         teams=teams,
         anonymous=anonymous,
         at=at,
+        phase=phase,
+        team=team,
+        unreleased=unreleased,
     )
-    request = TableRequest(scope=scope_of(task, dataset, variant), options=options, phase=phase)
+    scope = scope_of(task, dataset, variant)
+    if archived := archived_table(campaign, scope, options, form):
+        print(archived, end="")
+        return
     with workers_of(jobs, scheduler) as workers:
-        tables = table(campaign, workers, request)
-    print_tables(tables, form, combined=request.scope.every_dataset, details=details)
+        tables = table(campaign, workers, scope, options)
+    print_tables(tables, form, combined=scope.every_dataset, details=details)
 
 
 def report(
@@ -82,10 +91,8 @@ def report(
     anonymous: o.Anonymous = False,
     at: o.At = None,
     phase: o.Phase = None,
-    team: Annotated[
-        str | None,
-        Option(metavar="NAME", help="Write only what this team may see before results are public."),
-    ] = None,
+    team: o.ForTeam = None,
+    unreleased: o.Unreleased = False,
     by_unit: Annotated[
         bool, Option("--by-unit", help="List scores by unit even where they give the truth away.")
     ] = False,
@@ -105,7 +112,7 @@ def report(
     data: o.Data = None,
 ) -> None:
     """Write the whole campaign as a static site."""
-    from sharedtask.actions.report import ReportRequest, report
+    from sharedtask.actions.report import report
     from sharedtask.actions.tabulating import TableOptions
     from sharedtask.intake.describing import split_tags
 
@@ -121,20 +128,14 @@ def report(
         teams=teams,
         anonymous=anonymous,
         at=at,
+        phase=phase,
         team=team,
+        unreleased=unreleased,
         by_unit=by_unit,
         program_output=program_output,
     )
     with workers_of(jobs, scheduler) as workers:
         index = report(
-            campaign,
-            workers,
-            ReportRequest(
-                folder=folder,
-                options=options,
-                phase=phase,
-                reusability=reusability,
-                pooled_per_team=pooled_per_team,
-            ),
+            campaign, workers, folder, options, reusability=reusability, pooled_per_team=pooled_per_team
         )
     print_lines([f"The report is at {index}."])

@@ -88,6 +88,24 @@ def score_entry(workers: Workers, track: Track, stored: StoredRun, entry: Entry)
     return entry.model_copy(update={"scores": scored.scores})
 
 
+def _drop_last_good(
+    store: TrackStore, scoring: Scoring, runs: Sequence[StoredRun], entries: Sequence[Entry]
+) -> None:
+    """A site shows the table from before a correction while runs are stale, or while none can be scored."""
+    last_good, current = store.last_good(), store.scoring()
+    if last_good is None or current is None or current.key != scoring.key:
+        return
+    lost = [
+        entry
+        for stored, entry in zip(runs, entries, strict=True)
+        if not (entry.is_scored or entry.withdrawn or entry.damage) and last_good.key != scoring.key
+        if (before := stored.scores(last_good.key)) and not (before.failed or before.refusal)
+    ]
+    any_left = any(entry.is_scored and entry.run.is_submission for entry in entries)
+    if not lost or (any_left and all(entry.scores for entry in lost)):
+        store.save_last_good(None)
+
+
 def scored_results(
     store: TrackStore,
     workers: Workers,
@@ -113,6 +131,7 @@ def scored_results(
     for place, entry in scored:
         entries[place] = entry
         progress.advance(f"Scored {entry.run.name}")
+    _drop_last_good(store, scoring, runs, entries)
     return TrackResults(scoring=scoring, entries=entries)
 
 

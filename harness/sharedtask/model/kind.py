@@ -1,7 +1,7 @@
 """The interface of a kind."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeAlias, TypeVar
@@ -111,6 +111,10 @@ class Kind(Settings, FileHooks, Generic[Data, Value]):
         if not text or text.isspace():
             raise UnreadableError(EMPTY)
         return self.parse(text, manifest, problems)
+
+    def ids_and_labels(self, data: Data) -> tuple[Sequence[str], Sequence[Hashable]] | None:
+        """The public input's ids, and their true labels, in the order in which participants get them."""
+        return None
 
     def check_levels(self) -> Mapping[str, Level]:
         """What becomes of each finding that the kind reports by name, with `Problems.check`."""

@@ -299,6 +299,10 @@ class Entry(Record):
         return self.run.outcome
 
     @property
+    def is_scored(self) -> bool:
+        return self.outcome == Outcome.OK and self.scores is not None and not self.scores.refusal
+
+    @property
     def input_hashes(self) -> dict[str, str]:
         """The input that each answer counts for."""
         return self.accepted or {case: record.input_hash for case, record in self.run.cases.items()}

@@ -146,6 +146,9 @@ class Track:
         folder = cached_folder("facts", key, write)
         return json.loads((folder / "facts.json").read_text())
 
+    def remembered(self, name: str, compute: Callable[[], object]) -> Any:
+        return self._remembered(digest(self._key, name), compute)
+
     @cached_property
     def manifests(self) -> dict[str, Manifest]:
         def compute() -> object:

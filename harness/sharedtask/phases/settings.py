@@ -73,6 +73,10 @@ class Phase(Settings):
         return SECRECY.index(self.scores), -(self.public_share or 1)
 
 
+# The one phase of a campaign that lists none. It covers every task, and its runs record no phase.
+OPEN = Phase(name="open", tasks=["all"])
+
+
 class SiteLimits(Settings):
     upload: Bytes = Field(2 * 10**9, description="The size of one submission, as it is sent")
     failures_per_hour: int = Field(60, gt=0, description="For each team")

@@ -236,5 +236,6 @@ def unit_rows(table: Table) -> Iterator[Fields]:
                     "status": row.status,
                     "flags": " ".join(_flags(row)),
                     "measure": measure,
+                    **notes.unreleased_column(table),
                 }
                 yield from ({**head, "unit": unit, "value": value} for unit, value in units.items())

@@ -6,7 +6,7 @@ from statistics import median
 from sharedtask.analysis.model import Row, Table, View
 from sharedtask.errors import count, some
 from sharedtask.files import digest
-from sharedtask.model.records import Measure
+from sharedtask.model.records import Measure, Shown
 from sharedtask.model.spec import RESAMPLING, TestName
 from sharedtask.render import cells, layout
 from sharedtask.render.cells import BETTER, WORSE, figure
@@ -38,6 +38,7 @@ PER_TEAM = {
     "The tests and ranges are corrected over all its runs.",
 }
 BOLD = Note("The best score in a column is bold.", layout.BOLD)
+UNRELEASED = "Unreleased results, which only the organiser may see."
 MOST_COPIES = 10
 UNRANKED = {
     "undefined": "the first measure has no value for the run's answer",
@@ -199,6 +200,17 @@ def legend(table: Table, rows: Sequence[Row]) -> list[Note]:
     return lines + [Note(line, "stale") for line in _stale(table, rows)]
 
 
+def _per_team(rule: str, shown: Shown | None) -> str:
+    if rule != "chosen":
+        return PER_TEAM[rule]
+    if not (shown and shown.counting):
+        return PER_TEAM["primary-or-best"]
+    corrected = (
+        " The tests and ranges are corrected over all its runs." if shown.chosen_by_these_scores else ""
+    )
+    return shown.counting + corrected
+
+
 def selection(table: Table) -> list[str]:
     view = table.view
     lines = tags_sentence(view)
@@ -207,7 +219,7 @@ def selection(table: Table) -> list[str]:
             f"The scores cover only {table.units:,} of the {count(view.all_units, *table.scoring.unit)}."
         )
     if view.per_team and not view.team:
-        lines.append(PER_TEAM[view.per_team])
+        lines.append(_per_team(view.per_team, table.scoring.shown))
     return lines
 
 
@@ -267,11 +279,18 @@ def _remarks(table: Table) -> list[Note]:
 
 
 def standing(view: View) -> str:
+    if view.unreleased:
+        return UNRELEASED
     if view.is_frozen:
         return f"Official results, frozen as {view.freeze}."
     if view.freeze:
         return f"Current results, which may differ from the freeze {view.freeze}."
     return "Current results, not yet frozen."
+
+
+def unreleased_column(table: Table) -> dict[str, str]:
+    """For a file that has no footer."""
+    return {"notes": UNRELEASED} if table.view.unreleased else {}
 
 
 def origin(table: Table) -> str:
@@ -280,11 +299,12 @@ def origin(table: Table) -> str:
     sandboxes = sorted({case.isolation for run in runs for case in run.cases.values() if case.isolation})
     versions = ", ".join(f"{name} {version}" for name, version in scoring.versions.items())
     files = scoring.hashes["data"]
-    data = "No data files" if files == digest({}) else f"Data {files[:8]}"
-    parts = [f"{data}, protocol {scoring.hashes['protocol'][:8]}; {versions}."]
+    data = "No data files, protocol" if files == digest({}) else f"Data {files[:8]}, protocol"
+    # Until a release the data's hash is left out, since it depends on the private units.
+    parts = [f"{data if files else 'Protocol'} {scoring.hashes['protocol'][:8]}; {versions}."]
     if sandboxes:
         parts.append(f"Sandbox: {', '.join(sandboxes)}.")
-    if table.view.is_frozen:
+    if table.view.is_frozen or table.view.unreleased:
         parts.append(standing(table.view))
     return " ".join(parts)
 

@@ -78,11 +78,12 @@ def matrix(table: Table, measure: Measure) -> Grid | None:
 def write_pairs(table: Table, folder: Path) -> Path:
     """A row for each measure and run, and a column for each run. It is written row by row."""
     path, names = folder / file_name(table), [as_text(row.name) for row in table.ranked]
+    closing = notes.unreleased_column(table)
     with path.open("w", encoding="utf-8", newline="") as stream:
         writer = csv.writer(stream, lineterminator="\n")
-        writer.writerow(["measure", "run", *names])
+        writer.writerow(["measure", "run", *names, *closing])
         for measure, found in table.pairs.items():
             for name, line in zip(names, found, strict=True):
                 figures = (f"{p:.6g}".removesuffix("nan") for p in line.tolist())
-                writer.writerow([as_text(measure), name, *figures])
+                writer.writerow([as_text(measure), name, *figures, *closing.values()])
     return path

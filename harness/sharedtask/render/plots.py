@@ -202,6 +202,9 @@ def _with_marks_explained(tables: Sequence[Table], draw: Callable[[], Drawing]) 
     if drawn is None:
         return None
     figure, caption = drawn
+    if tables[0].view.unreleased:
+        figure.suptitle(f"{figure.get_suptitle()} (unreleased)", fontsize=10)
+        figure.set_gid("unreleased")
     labels = "".join(text.get_text() for text in figure.findobj(Text))
     rows = [row for table in tables for row in table.ranked]
     flags = dict.fromkeys(flag for row in rows for flag in row.flags if flag.mark in labels)

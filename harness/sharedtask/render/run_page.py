@@ -122,7 +122,8 @@ def _units_grid(table: Table, results: Sequence[UnitResult]) -> Grid:
 
 def units_csv(table: Table, results: Sequence[UnitResult]) -> str:
     name = table.all_runs.unit_measure.name
-    return as_csv([{"unit": each.unit, name: each.score, **vars(each.others)} for each in results])
+    closing = notes.unreleased_column(table)
+    return as_csv([{"unit": each.unit, name: each.score, **vars(each.others), **closing} for each in results])
 
 
 class RunPages:

@@ -50,13 +50,19 @@ class Heading:
     title: str
     standing: str
     official: bool
+    unreleased: bool
 
 
 def _heading(table: Table) -> Heading:
     view, title = table.view, "Campaign results"
     if view.team:
         title = f"Results for {view.teams.get(view.team.casefold(), view.team)}"
-    return Heading(title, notes.standing(view), official=view.is_frozen)
+    return Heading(
+        title,
+        notes.standing(view),
+        official=view.is_frozen and not view.unreleased,
+        unreleased=view.unreleased,
+    )
 
 
 def _pages(tables: Sequence[Table]) -> list[Page]:

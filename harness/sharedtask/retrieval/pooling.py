@@ -5,7 +5,6 @@ import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from sharedtask.analysis.selection import primary_runs
 from sharedtask.errors import SharedTaskError, count, quote, some
 from sharedtask.evaluation.results import scorable
 from sharedtask.evaluation.scoring import parse_stored
@@ -14,6 +13,7 @@ from sharedtask.model.kind import Answer
 from sharedtask.model.poolable import Judgments, Poolable
 from sharedtask.model.records import Run, TrackResults
 from sharedtask.model.track import Track
+from sharedtask.phases.counting import primary_runs
 from sharedtask.progress import Progress
 from sharedtask.reading.text import whole_number
 from sharedtask.store.runs import StoredRun
@@ -127,7 +127,7 @@ def chosen_runs(runs: Sequence[StoredRun], results: TrackResults, per_team: str 
     for stored in runs:
         if stored.run.origin != "baseline":
             teams.setdefault(team_key(stored.run), []).append(stored)
-    primary, undecided = primary_runs(results), []
+    primary, undecided = primary_runs(results.entries), []
     for own in teams.values():
         named = [stored for stored in own if stored.run.name in primary]
         if most or named:

@@ -11,14 +11,13 @@ from ninja.security import HttpBearer
 
 from sharedtask.errors import SharedTaskError
 from sharedtask.server import api_schemas as schemas
-from sharedtask.server.accounts.access import NOT_APPROVED, NOT_YOURS
+from sharedtask.server.accounts.access import NOT_YOURS, bar_to
 from sharedtask.server.error_pages import refused
 from sharedtask.server.leaderboards import boards
-from sharedtask.server.live import schedule
+from sharedtask.server.live import Wanted, tables_matching
 from sharedtask.server.middleware import as_refusal
 from sharedtask.server.models import Notice, Team
 from sharedtask.server.refusals import RefusalError
-from sharedtask.server.schedule import Wanted
 from sharedtask.server.services import service_sites
 from sharedtask.server.submissions.disclosure import Discloser
 from sharedtask.server.submissions.receipts import Upload, receive
@@ -34,8 +33,8 @@ Key = Annotated[str | None, Header(alias="Idempotency-Key")]
 class TeamToken(HttpBearer):
     def authenticate(self, request: HttpRequest, token: str) -> Team | None:
         team = team_of_token(token.strip())
-        if team and not team.approved:
-            raise RefusalError(403, NOT_APPROVED)
+        if team and (bar := bar_to(team)):
+            raise RefusalError(403, bar)
         return team
 
 
@@ -117,8 +116,8 @@ def submission(request: HttpRequest, id: str) -> Any:
 
 @api.get("/leaderboard", auth=None, response={200: schemas.Leaderboard, READ_REFUSALS: schemas.Refusal})
 def leaderboard(request: HttpRequest, names: Query[schemas.TableNames]) -> HttpResponse:
-    """Each team's primary run, or else its best. Of several tables, it takes the latest that has runs."""
-    table = boards.public_table(schedule().matching(_wanted(names)))
+    """The run that counts for each team. Of several tables, it takes the latest that has runs."""
+    table = boards.public_table(tables_matching(_wanted(names)))
     return HttpResponse(boards.board(table).json, content_type="application/json")
 
 
@@ -128,15 +127,15 @@ def me(request: HttpRequest) -> Any:
     found = standing(calling_team(request))
     limits = [
         {
-            **each.table.columns,
-            "opens": each.table.phase.opens,
+            **table.columns,
+            "opens": table.phase.opens,
             "closes": each.closes,
             "open": each.closure is None,
-            "accepts": each.table.phase.accepts,
+            "accepts": table.phase.accepts,
             "left_today": each.left_today,
             "left_total": each.left_total,
         }
-        for each in found.tables
+        for table, each in found.tables.items()
     ]
     return {
         "team": calling_team(request).name,

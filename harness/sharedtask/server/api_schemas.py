@@ -52,9 +52,18 @@ class Submission(Receipt):
     run: str | None = Field(description="The run's name in the tables")
     message: str
     problems: list[Problem]
-    withheld: bool = Field(description="Whether what a program wrote is withheld")
+    withheld: bool = Field(description="Whether its problems and logs are withheld")
     unscored: bool = Field(description="Whether its run is stored, and waits for the task's truth")
     scores: dict[str, float | None] | None = Field(description="Null where they are not shown")
+    scored_again: bool = Field(description="Whether the data or the scorer has changed since it was sent")
+
+
+class Correction(Given):
+    published: datetime
+    reason: str
+    verdict: str
+    notes: list[str]
+    rows: list[dict[str, Any]]
 
 
 class Leaderboard(Given):
@@ -66,6 +75,7 @@ class Leaderboard(Given):
     verdict: str
     notes: list[str]
     rows: list[dict[str, Any]] = Field(description="As `sharedtask table --format json` gives them")
+    corrections: list[Correction] = Field(description="Of a released table, the earliest first")
 
 
 class TableLimits(Given):

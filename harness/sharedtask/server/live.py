@@ -4,19 +4,23 @@ import threading
 import time
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from django.conf import settings
 
-from sharedtask.errors import SharedTaskError
-from sharedtask.files import write_whole
+from sharedtask.campaign import CampaignFolders
+from sharedtask.errors import SharedTaskError, match, quote, some
 from sharedtask.model.registry import kind_file
 from sharedtask.model.task import Task
 from sharedtask.model.track import Track
-from sharedtask.phases.settings import CAMPAIGN_FILE, CampaignFile
-from sharedtask.server.schedule import Schedule
-from sharedtask.server.setup import Setup
+from sharedtask.phases.edits import WAITS, in_force
+from sharedtask.phases.recorded import record_path
+from sharedtask.phases.schedule import PhaseTable, Schedule
+from sharedtask.phases.settings import CAMPAIGN_FILE
+from sharedtask.server.refusals import RefusalError
+from sharedtask.store.tracks import TrackStore
 
 # How often the specs and the data are looked at. campaign.toml is looked at for every request.
 RECHECK_SECONDS = 1
@@ -42,13 +46,17 @@ def track_stamp(track: Track) -> object:
 
 
 class LiveSchedule:
-    def __init__(self, setup: Setup) -> None:
-        self._campaign = setup.campaign
-        self._path = setup.campaign.root / CAMPAIGN_FILE
-        self._last_good = setup.folder / "last-good-campaign.toml"
+    def __init__(self, campaign: CampaignFolders) -> None:
+        self._campaign = campaign
+        # A release may make good a setting that was refused.
+        self._watched = [
+            campaign.root / CAMPAIGN_FILE,
+            record_path(campaign.store),
+            campaign.store.freezes.folder,
+        ]
         self._lock = threading.Lock()
         self._schedule: Schedule | None = None
-        self._file_stamp: object = None
+        self._file_stamps: object = None
         self._spec_stamps: object = None
         self._checked = 0.0
         self._tracks: dict[tuple[str, str, str | None], tuple[Track, object]] = {}
@@ -56,19 +64,18 @@ class LiveSchedule:
 
     def current(self, thorough: bool = False) -> Schedule:
         with self._lock:
-            stale = stamps([self._path]) != self._file_stamp
-            if not stale and (thorough or time.monotonic() > self._checked + RECHECK_SECONDS):
+            stale = stamps(self._watched) != self._file_stamps
+            if thorough or time.monotonic() > self._checked + RECHECK_SECONDS:
                 self._checked = time.monotonic()
-                stale = self._tasks_changed()
+                stale = self._tasks_changed() or stale
             if stale or self._schedule is None:
                 self._schedule = self._reload()
             return self._schedule
 
     def _specs(self) -> object:
-        folders = self._campaign.spec_folders
-        specs = [path for folder in folders for path in sorted(folder.glob("*.toml"))]
-        # A release may make good a setting that was refused.
-        return stamps([*specs, self._campaign.runs / ".frozen"])
+        return stamps(
+            path for folder in self._campaign.spec_folders for path in sorted(folder.glob("*.toml"))
+        )
 
     def _tasks_changed(self) -> bool:
         changed = [key for key, (track, stamp) in self._tracks.items() if track_stamp(track) != stamp]
@@ -86,42 +93,76 @@ class LiveSchedule:
             found.append(self._tracks[key][0])
         return found
 
-    def _read_last_good(self) -> CampaignFile | None:
-        if not self._last_good.is_file():
-            return None
-        return CampaignFile(self._path, self._last_good.read_text(encoding="utf-8"))
-
     def _reload(self) -> Schedule:
-        self._file_stamp, self._spec_stamps = stamps([self._path]), self._specs()
-        last_good = self._read_last_good()
+        self._file_stamps, self._spec_stamps = stamps(self._watched), self._specs()
+        rules = None
         try:
-            file = CampaignFile.at(self._campaign.root)
-            if last_good and last_good.phases and not file.phases:
-                # As while an editor saves it. Taking it at its word would make every score public.
-                raise SharedTaskError(
-                    f"{self._path} is missing, or no longer has a phase. "
-                    f"To have one open phase over all tasks, also delete {self._last_good}."
-                )
-            schedule = Schedule(self._campaign, file, self._tracks_of)
+            rules = in_force(self._campaign, self._tracks_of)
+            schedule = Schedule(self._campaign, rules, self._tracks_of)
         except SharedTaskError as error:
-            self.fault = str(error)
-            if last_good:
-                with suppress(SharedTaskError):
-                    return Schedule(self._campaign, last_good, self._tracks_of)
+            self.fault = (rules and rules.fault) or str(error)
+            if rules and rules.held:
+                self.fault = " ".join([WAITS, *rules.held])
             if self._schedule is None:
-                raise
+                raise SharedTaskError(
+                    self.fault, remedy="confirm" if rules and rules.held else None
+                ) from None
+            if rules:
+                # The tasks stay as they were, but a suspension must not wait for them.
+                self._schedule.rules.recorded.suspended[:] = rules.recorded.suspended
             return self._schedule
-        self.fault = None
-        if last_good is None or last_good.file.text != file.file.text:
-            with suppress(OSError):
-                write_whole(self._last_good, file.file.text)
+        self.fault = rules.fault
         return schedule
 
 
 @cache
 def live() -> LiveSchedule:
-    return LiveSchedule(settings.SETUP)
+    return LiveSchedule(settings.SETUP.campaign)
 
 
 def schedule() -> Schedule:
     return live().current()
+
+
+@cache
+def kept_open(folder: Path) -> TrackStore:
+    """A revision never changes, so a store that stays open reads each run.json once."""
+    return TrackStore(folder)
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The names with which a request points to a table."""
+
+    task: str
+    dataset: str | None = None
+    variant: str | None = None
+    phase: str | None = None
+
+
+def table_at(key: str) -> PhaseTable:
+    table = schedule().tables.get(key)
+    if table is None:
+        raise RefusalError(404, "There is no such table. The front page lists them all.")
+    return table
+
+
+def tables_matching(wanted: Wanted) -> list[PhaseTable]:
+    task, _, dataset = wanted.task.strip().partition("/")
+    asked = {
+        "task": task or " ",
+        "dataset": wanted.dataset or dataset,
+        "variant": wanted.variant,
+        "phase": wanted.phase,
+    }
+    tables = list(schedule().tables.values())
+    for what, name in asked.items():
+        if not name:
+            continue
+        known = dict.fromkeys(filter(None, (table.columns[what] for table in tables)))
+        found = match(name, known)
+        if found is None:
+            choices = f"Choose from: {some(known, 30)}." if known else "Leave it out."
+            raise RefusalError(404, f"There is no {what} {quote(name)} here. {choices}")
+        tables = [table for table in tables if table.columns[what] == found]
+    return tables

@@ -15,13 +15,12 @@ from sharedtask.errors import SharedTaskError
 from sharedtask.server.accounts.access import approved_team_of
 from sharedtask.server.error_pages import refused
 from sharedtask.server.live import schedule
-from sharedtask.server.refusals import DISK_FULL, RefusalError
+from sharedtask.server.refusals import DISK_FULL, RefusalError, too_large
 
 log = logging.getLogger(__name__)
 MOST_FORM_BYTES = 100_000
 # Room for the database and the store, after an upload is on the disk.
 SPARE_BYTES = 10**7
-SILENT_SECONDS = 60
 # Ninja has one address for each path, and names it after one of its operations.
 API_UPLOADS = ("/api/v1/submissions", "/api/v1/checks")
 API_PROBLEMS = "/api/v1/problems"
@@ -33,10 +32,11 @@ POLICY = (
 
 def guard(respond: Callable[[HttpRequest], HttpResponseBase]) -> Callable[[HttpRequest], HttpResponseBase]:
     def guarded(request: HttpRequest) -> HttpResponseBase:
-        if connection := request.META.get("gunicorn.socket"):
-            # Or a sender who falls silent would keep a thread for ever.
-            connection.settimeout(SILENT_SECONDS)
         response = respond(request)
+        if request.method == "POST":
+            # Django leaves the file that it was writing when an upload broke off.
+            for handler in request.upload_handlers:
+                handler.upload_interrupted()
         response.headers.setdefault("Content-Security-Policy", POLICY)
         response.headers.setdefault("Cache-Control", "private, no-cache")
         return response
@@ -75,10 +75,6 @@ def _check_disk(size: int) -> None:
     if shutil.disk_usage(settings.SETUP.folder).free < 2 * size + SPARE_BYTES:
         log.error("An upload of %s bytes was refused, because the disk is nearly full.", f"{size:,}")
         raise RefusalError(507, DISK_FULL)
-
-
-def too_large(limit: int) -> RefusalError:
-    return RefusalError(413, f"A submission has at most {limit:,} bytes. Compress it with gzip or zip.")
 
 
 class BodyLimits(MiddlewareMixin):

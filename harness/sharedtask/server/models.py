@@ -68,6 +68,7 @@ class State(models.TextChoices):
 
 WAITING = (State.QUEUED, State.RUNNING)
 UNSUCCESSFUL = (State.INVALID, State.FAILED, State.ERROR)
+CANCELLED = "The organiser cancelled it. It does not count against your limits."
 
 
 class Lane(models.TextChoices):
@@ -130,6 +131,20 @@ class Submission(models.Model):
     def waiting(self) -> bool:
         return self.state in WAITING
 
+    def was_sent_again(self) -> bool:
+        """Whether a later submission of this id has taken its place, or is about to."""
+        return Submission.objects.filter(
+            team=self.team_id,
+            id__gt=self.pk,
+            state__in=(*WAITING, State.ACCEPTED),
+            is_check=False,
+            phase=self.phase,
+            task=self.task,
+            dataset=self.dataset,
+            variant=self.variant,
+            run_id__iexact=self.run_id,
+        ).exists()
+
 
 class AnnealingJob(models.Model):
     """A request to the annealer. What it was charged, and the id that it was given, are in the store."""
@@ -189,8 +204,34 @@ class Release(models.Model):
 
     phase = models.TextField(unique=True)
     by_unit = models.BooleanField(default=False)
+    set_aside = models.JSONField(default=list)
     done = models.BooleanField(default=False)
     failure = models.TextField(default="")
+
+
+class Correction(models.Model):
+    """The organiser's request for a correction of a released phase. It goes once the store has its freeze."""
+
+    phase = models.TextField(unique=True)
+    reason = models.TextField()
+    set_aside = models.JSONField(default=list)
+    failure = models.TextField(default="")
+
+
+class Remedy(models.TextChoices):
+    ACCEPT = "accept"
+    SCORE = "score"
+    CORRECT = "correct"
+
+
+class Trouble(models.Model):
+    """What a worker has found wrong with a table. It goes when the cause does."""
+
+    table = models.TextField()
+    text = models.TextField()
+    remedy = models.CharField(max_length=10, choices=Remedy, default="")
+    # The organiser has asked for the remedy.
+    mending = models.BooleanField(default=False)
 
 
 class InputRequest(models.Model):

@@ -9,3 +9,7 @@ class RefusalError(SharedTaskError):
     def __init__(self, status: int, message: str) -> None:
         super().__init__(message)
         self.status = status
+
+
+def too_large(limit: int) -> RefusalError:
+    return RefusalError(413, f"A submission has at most {limit:,} bytes. Compress it with gzip or zip.")

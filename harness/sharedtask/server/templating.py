@@ -13,7 +13,7 @@ from django.urls import reverse
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-from sharedtask.errors import count
+from sharedtask.errors import count, some
 from sharedtask.render import templating as report
 from sharedtask.server.accounts.access import is_organiser, visitor_of
 from sharedtask.server.live import live, schedule
@@ -49,7 +49,7 @@ def shared_environment() -> jinja2.Environment:
     templates = report.environment(run_page=lambda row: None)
     templates.loader = jinja2.FileSystemLoader([Path(__file__).parent / "templates", report.ASSETS])
     templates.auto_reload = False
-    templates.globals.update(url=_url, static=static, count=count)
+    templates.globals.update(url=_url, static=static, count=count, some=some)
     templates.filters.update(time=_time, score=_score)
     return templates
 
@@ -73,4 +73,5 @@ def on_every_page(request: HttpRequest) -> dict[str, Any]:
         "messages": get_messages(request),
         "notices": notices(),
         "settings_fault": live().fault if is_organiser(request) else None,
+        "edit_waits": is_organiser(request) and bool(current.rules.held),
     }

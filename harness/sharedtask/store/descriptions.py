@@ -15,11 +15,11 @@ class Descriptions:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
-    def _path(self, run: str) -> Path:
+    def path_of(self, run: str) -> Path:
         return self.folder / f"{safe_name(run.casefold())}.json"
 
     def of(self, run: str) -> About:
-        path = self._path(run)
+        path = self.path_of(run)
         if not path.exists():
             return About()
         try:
@@ -34,4 +34,4 @@ class Descriptions:
 
     def save(self, run: str, about: About) -> None:
         with writing(self.folder.parent):
-            write_whole(self._path(run), dump_sealed(about))
+            write_whole(self.path_of(run), dump_sealed(about))

@@ -12,7 +12,7 @@ from typing import TypeVar
 from pydantic import ValidationError
 
 from sharedtask.errors import SharedTaskError, match
-from sharedtask.files import digest, sha256
+from sharedtask.files import digest, sha256, write_whole
 from sharedtask.model.records import FORMAT, Record
 
 Stored = TypeVar("Stored", bound=Record)
@@ -88,6 +88,19 @@ def unless_read_only() -> Iterator[None]:
     except OSError as error:
         if error.errno not in READ_ONLY:
             raise
+
+
+def make_private(store: Path) -> None:
+    """Scores by unit give the truth away, so neither git nor another account may read a store."""
+    store.mkdir(parents=True, exist_ok=True)
+    mode, ignore = store.stat().st_mode, store / ".gitignore"
+    # A group keeps the access that it is given afterwards.
+    allowed = ~0o007 if ignore.exists() else ~0o077
+    with unless_read_only():
+        if mode & allowed != mode:
+            store.chmod(mode & allowed)
+        if not ignore.exists():
+            write_whole(ignore, "*\n")
 
 
 def child(folder: Path, name: str) -> Path:

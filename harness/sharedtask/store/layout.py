@@ -16,6 +16,7 @@ class Store:
         self.folder = folder
         self.freezes = Freezes(folder / ".frozen")
         self.private_folder = folder / PRIVATE
+        self.phases_folder = folder / ".phases"
         self.programs = KeptPrograms(self.private_folder / "programs")
 
     def task_folder(self, task: str) -> Path:

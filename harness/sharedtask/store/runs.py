@@ -104,6 +104,10 @@ class StoredRun:
         """None where they are missing or have changed, so that they are made again."""
         return None if fails_its_hash(self._scores_path(key)) else self.scores_as_found(key)
 
+    def scorings(self) -> list[str]:
+        """The keys of the scorings under which it has been scored. Those with a '-' are of subsets."""
+        return [path.stem for path in self.folder.glob("scores/[!.]*.json") if "-" not in path.stem]
+
     def scores_as_found(self, key: str) -> Scores | None:
         return load_cached(Scores, self._scores_path(key))
 

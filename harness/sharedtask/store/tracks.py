@@ -13,7 +13,7 @@ from urllib.parse import unquote
 from sharedtask.files import DRAFT, digest, safe_name, whole_folder, write_synced, write_whole
 from sharedtask.model.records import Run, Scoring
 from sharedtask.store.descriptions import Descriptions
-from sharedtask.store.files import dump, dump_sealed, load_cached, now, unless_read_only
+from sharedtask.store.files import dump, dump_sealed, load_cached, make_private, now, unless_read_only
 from sharedtask.store.listing import Listing, Names, name_of
 from sharedtask.store.revision import locked, revision_of, writing
 from sharedtask.store.runs import StoredRun
@@ -55,7 +55,8 @@ class TrackStore:
             return sorted(entry.name for entry in entries if entry.is_dir() and entry.name[0] != ".")
 
     def _open(self, folder: str) -> StoredRun:
-        if folder not in self._opened:
+        # One that is damaged is read again, since it may have been restored.
+        if folder not in self._opened or self._opened[folder].unreadable:
             self._opened[folder] = StoredRun.open(self.folder / folder)
         return self._opened[folder]
 
@@ -138,9 +139,26 @@ class TrackStore:
         return load_cached(Scoring, self.folder / ".scoring.json")
 
     def save_scoring(self, scoring: Scoring) -> None:
-        if scoring != self.scoring():
+        before = self.scoring()
+        with unless_read_only():
+            make_private(self.folder.parents[1])
+        if scoring != before:
             with unless_read_only(), writing(self.folder):
+                if before and before.key != scoring.key and not self.last_good():
+                    self.save_last_good(before)
                 write_whole(self.folder / ".scoring.json", dump(scoring))
+
+    def last_good(self) -> Scoring | None:
+        """The scoring from before a correction, while runs lack the scores that they had under it."""
+        path = self.folder / ".last-good.json"
+        return load_cached(Scoring, path) if path.exists() else None
+
+    def save_last_good(self, scoring: Scoring | None) -> None:
+        with unless_read_only(), writing(self.folder):
+            if scoring:
+                write_whole(self.folder / ".last-good.json", dump(scoring))
+            else:
+                (self.folder / ".last-good.json").unlink(missing_ok=True)
 
     def input_files(self, input_hash: str) -> dict[str, str] | None:
         """The hash of each file of an input that was used here."""

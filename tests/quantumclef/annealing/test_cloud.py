@@ -102,7 +102,10 @@ def test_a_problem_past_the_chips_limits_is_refused_before_anything_is_booked(ca
     assert (cloud.problems, spent()) == ([], 0)
 
 
-@pytest.mark.parametrize(("rejects", "refunded"), [("at once", True), ("later", True), (None, False)])
+@pytest.mark.parametrize(
+    ("rejects", "refunded"),
+    [("at once", True), ("later", True), (401, True), (404, True), (429, True), (None, False)],
+)
 def test_only_what_the_service_did_not_run_is_refunded(campaign, cloud, rejects, refunded):
     cloud.rejects, cloud.drops = rejects, not rejects
     campaign.run(quick_spec(), program("p", ASKS.format(4)), annealer="Q")

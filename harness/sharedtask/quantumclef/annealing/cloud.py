@@ -12,8 +12,9 @@ from sharedtask.quantumclef.annealing.embedding import search_embedding
 from sharedtask.quantumclef.annealing.request import NotRunError, Parameters, RefusedError
 from sharedtask.quantumclef.annealing.solvers import Prepared, Solved
 
-# The statuses with which the service turns a problem down. Others may come after it has run.
-REJECTED = (400, 403, 413, 422)
+# The statuses with which the service turns down a problem or the organiser's account. Neither is charged to a
+# team. Others may come after the problem has run.
+REJECTED = (400, 401, 402, 403, 404, 413, 422, 429)
 
 
 @cache
@@ -60,12 +61,15 @@ def _check_for_qpu(parameters: Parameters, properties: Mapping[str, Any]) -> Non
 def _resolved(send: Callable[[], dimod.SampleSet]) -> dimod.SampleSet:
     """The solver's samples. Raises `NotRunError` only where it is certain that the solver did not run."""
     from dwave.cloud import exceptions
+    from dwave.cloud.api.exceptions import RequestError
 
     turned_down = (
         exceptions.SolverFailureError,
         exceptions.SolverOfflineError,
         exceptions.InvalidProblemError,
         exceptions.ProblemUploadError,
+        exceptions.SolverAuthenticationError,
+        exceptions.SolverNotFoundError,
     )
     try:
         try:
@@ -73,7 +77,7 @@ def _resolved(send: Callable[[], dimod.SampleSet]) -> dimod.SampleSet:
         except (KeyError, ValueError) as error:
             raise NotRunError(f"Ocean did not send the problem: {error}") from None
         samples.resolve()
-    except (*turned_down, exceptions.SolverError) as error:
+    except (*turned_down, RequestError) as error:
         if isinstance(error, turned_down) or error.error_code in REJECTED:
             raise NotRunError(f"D-Wave did not run the problem: {error}") from None
         raise

@@ -13,11 +13,10 @@ from django.utils import timezone
 from sharedtask.errors import quote
 from sharedtask.quantumclef.site.offer import annealing_tables
 from sharedtask.quantumclef.site.schemas import AnnealingProblem, AnnealingQuery
-from sharedtask.server.live import schedule
+from sharedtask.server.live import Wanted, schedule, tables_matching
 from sharedtask.server.locks import one_writer
 from sharedtask.server.models import WAITING, AnnealingJob, State, Team
 from sharedtask.server.refusals import RefusalError
-from sharedtask.server.schedule import Wanted
 from sharedtask.server.submissions.allowance import Usage
 from sharedtask.server.submissions.receipts import checked_key
 
@@ -35,7 +34,7 @@ class Sent:
 
 
 def _open_task(team: Team, written: str) -> str:
-    tables = schedule().matching(Wanted(written))
+    tables = tables_matching(Wanted(written))
     if tables[0].track.task.id not in {table.track.task.id for table in annealing_tables()}:
         raise RefusalError(403, f"The organiser offers no annealer for task {tables[0].track.task.id}.")
     usage = Usage(team, timezone.now())

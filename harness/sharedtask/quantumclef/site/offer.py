@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from sharedtask.phases.schedule import PhaseTable
 from sharedtask.quantumclef.annealing.quota import has_annealed
 from sharedtask.quantumclef.annealing.tasks import anneals
 from sharedtask.server.live import schedule
 from sharedtask.server.models import Team
-from sharedtask.server.schedule import PhaseTable
 
 if TYPE_CHECKING:
     from sharedtask.quantumclef.annealing.terms import Terms
@@ -29,7 +29,9 @@ def annealing_tables() -> list[PhaseTable]:
     if named and not any(anneals(table.track.task) for table in tables):
         return tables
     return [
-        each for each in tables if anneals(each.track.task) or has_annealed(each.root, each.track.task.id)
+        each
+        for each in tables
+        if anneals(each.track.task) or has_annealed(current.rules.store, each.track.task.id)
     ]
 
 
@@ -42,7 +44,7 @@ def _terms(table: PhaseTable) -> "Terms":
     """Kept, so that only the new lines of a task's ledger are read."""
     from sharedtask.quantumclef.annealing.terms import terms_of
 
-    return terms_of(table.root, table.track.task)
+    return terms_of(table.schedule.rules.store, table.track.task)
 
 
 def quotas_of(team: Team) -> list[Quota]:

@@ -14,12 +14,12 @@ from django.db import DatabaseError, connection
 
 from sharedtask.errors import SharedTaskError, printable
 from sharedtask.files import write_whole
+from sharedtask.phases.schedule import PhaseTable
 from sharedtask.quantumclef.annealing.chips import task_chip
 from sharedtask.quantumclef.annealing.records import AnnealerType
-from sharedtask.server.live import schedule
+from sharedtask.server.live import Wanted, schedule, tables_matching
 from sharedtask.server.locks import holding, one_writer
 from sharedtask.server.models import WAITING, AnnealingJob, State
-from sharedtask.server.schedule import PhaseTable, Wanted
 
 if TYPE_CHECKING:
     from sharedtask.quantumclef.annealing.terms import Terms
@@ -38,16 +38,16 @@ def _terms(table: PhaseTable, kind: AnnealerType) -> "Terms":
     """Kept, since asking a real solver is slow. After an edit of the settings, a table is a new object."""
     from sharedtask.quantumclef.annealing.terms import terms_of
 
-    if kind != "Q" and "Q" in table.file.site.annealers:
+    if kind != "Q" and "Q" in table.schedule.site.annealers:
         # The QPU's clique must be known first, or a run and its twin would split their problems differently.
         with suppress(SharedTaskError):
             _terms(table, "Q")
-    return terms_of(table.root, table.track.task, kind)
+    return terms_of(table.schedule.rules.store, table.track.task, kind)
 
 
 def _terms_now(table: PhaseTable, kind: AnnealerType) -> "Terms":
     """The clique may have shrunk since, through a QPU that came online or a run at the terminal."""
-    terms, folder = _terms(table, kind), table.root.task_folder(table.track.task.id)
+    terms, folder = _terms(table, kind), table.schedule.rules.store.task_folder(table.track.task.id)
     return replace(terms, chip=task_chip(folder, terms.budget.chip))
 
 
@@ -59,7 +59,7 @@ def _solve(job: AnnealingJob) -> Columns:
         return {"state": State.INVALID, "message": f"The organiser no longer offers the annealer {kind}."}
     request = AnnealingRequest(
         task=job.task,
-        terms=_terms_now(current.matching(Wanted(job.task))[0], kind),
+        terms=_terms_now(tables_matching(Wanted(job.task))[0], kind),
         team=job.team.name,
         type=kind,
         most_seconds=current.site.limits.annealing_problem_seconds,

@@ -1,12 +1,24 @@
-"""Who is asking. The team always comes from here."""
+"""Who is asking, and who may. The team always comes from here, and every view names its role."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar, cast
 
 from django.http import HttpRequest
+from django.views.decorators.http import require_http_methods
 
+from sharedtask.server.live import schedule
 from sharedtask.server.models import Person, Submission, Team
 from sharedtask.server.refusals import RefusalError
 
 NOT_APPROVED = "Your team is not approved. Wait for the organiser, or write to them."
+SUSPENDED = (
+    "Your team is suspended. It cannot submit, and its runs are left out of every table that is not yet "
+    "released. Write to the organiser."
+)
 NOT_YOURS = "Your team has no such submission. Check the receipt's id."
+View = TypeVar("View", bound=Callable[..., Any])
+form_page = require_http_methods(["GET", "HEAD", "POST"])
 
 
 def visitor_of(request: HttpRequest) -> Person | None:
@@ -33,10 +45,21 @@ def team_of(request: HttpRequest) -> Team:
     return team
 
 
+def is_suspended(team: Team) -> bool:
+    return schedule().rules.is_suspended(team.name)
+
+
+def bar_to(team: Team) -> str | None:
+    """Why the team may not take part, if it may not."""
+    if is_suspended(team):
+        return SUSPENDED
+    return None if team.approved else NOT_APPROVED
+
+
 def approved_team_of(request: HttpRequest) -> Team:
     team = team_of(request)
-    if not team.approved:
-        raise RefusalError(403, NOT_APPROVED)
+    if bar := bar_to(team):
+        raise RefusalError(403, bar)
     return team
 
 
@@ -54,3 +77,24 @@ def submission_of(request: HttpRequest, receipt: str) -> Submission:
     if submission is None or not (person.is_organiser or submission.team_id == person.team_id):
         raise RefusalError(404, NOT_YOURS)
     return submission
+
+
+def _role(check: Callable[[HttpRequest], object]) -> Callable[[View], View]:
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def guarded(request: HttpRequest, *arguments: Any, **names: Any) -> Any:
+            check(request)
+            return view(request, *arguments, **names)
+
+        guarded.has_role = True  # type: ignore[attr-defined]
+        return cast(View, guarded)
+
+    return decorate
+
+
+for_anyone = _role(lambda request: None)
+for_people = _role(person_of)
+for_members = _role(team_of)
+for_approved_teams = _role(approved_team_of)
+for_participants = _role(lambda request: is_organiser(request) or approved_team_of(request))
+for_organisers = _role(organiser_of)

@@ -9,18 +9,16 @@ from django.db import IntegrityError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse_lazy
-from django.views.decorators.http import require_http_methods
 
 from sharedtask.server.accounts import links as accounts
 from sharedtask.server.accounts import throttle
-from sharedtask.server.accounts.access import visitor_of
+from sharedtask.server.accounts.access import for_anyone, form_page, visitor_of
 from sharedtask.server.forms import AddressForm, PersonForm
 from sharedtask.server.live import schedule
 from sharedtask.server.locks import one_writer
 from sharedtask.server.models import Act, Person, Team
 from sharedtask.server.refusals import RefusalError
 
-form_page = require_http_methods(["GET", "HEAD", "POST"])
 FORM = "server/form.html"
 
 
@@ -52,6 +50,7 @@ def _sign_up(request: HttpRequest, page: dict[str, str], team: Team | None, code
 
 
 @form_page
+@for_anyone
 def register(request: HttpRequest) -> HttpResponse:
     if schedule().site.registration == "closed":
         raise RefusalError(403, "Registration is closed. Ask your team or the organiser for an invitation.")
@@ -60,6 +59,7 @@ def register(request: HttpRequest) -> HttpResponse:
 
 
 @form_page
+@for_anyone
 def first_organiser(request: HttpRequest, code: str) -> HttpResponse:
     if not accounts.makes_first_organiser(code):
         raise RefusalError(404, "This link is wrong, or it has been used. Log in instead.")
@@ -67,6 +67,7 @@ def first_organiser(request: HttpRequest, code: str) -> HttpResponse:
 
 
 @form_page
+@for_anyone
 def join(request: HttpRequest, code: str) -> HttpResponse:
     team, person = Team.objects.filter(invitation=code).first(), visitor_of(request)
     if team is None:
@@ -115,6 +116,7 @@ class Login(views.LoginView):
 
 
 @form_page
+@for_anyone
 def forgotten_password(request: HttpRequest) -> HttpResponse:
     form = AddressForm(request.POST or None)
     if not form.is_valid():

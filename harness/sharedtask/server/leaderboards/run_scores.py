@@ -1,41 +1,55 @@
 """The scores of one revision of a run, on the units that count in its phase."""
 
+from dataclasses import dataclass
 from functools import lru_cache
 
 from sharedtask.errors import SharedTaskError
-from sharedtask.evaluation.phases import counted_units, units_in
+from sharedtask.evaluation.corrections import was_scored_again
+from sharedtask.evaluation.shares import scores_for_shares
 from sharedtask.model.records import Scoring
-from sharedtask.server.leaderboards.boards import frozen_results
-from sharedtask.server.schedule import PhaseTable
+from sharedtask.phases.parts import public_values, values_on
+from sharedtask.phases.schedule import PhaseTable
+from sharedtask.server.leaderboards.boards import corrections, published_results
+from sharedtask.server.live import stamps
 from sharedtask.store.runs import StoredRun
 
-Values = dict[str, float | None]
+
+@dataclass(frozen=True)
+class RunScores:
+    values: dict[str, float | None]
+    scored_again: bool
 
 
-def run_scores(table: PhaseTable, revision: str) -> Values | None:
+def run_scores(table: PhaseTable, revision: str) -> RunScores | None:
     """The caller has made sure that its reader may see them."""
-    return _run_scores(table, revision, table.released, table.store.revision())
+    folder, freeze = table.store.folder, table.terms.freeze
+    if freeze:
+        freeze = [freeze, *(each.freeze for each in corrections(table))][-1]
+    stamp = tuple(
+        stamps([folder / ".scoring.json", folder / ".last-good.json", folder / revision / "scores"])
+    )
+    try:
+        table.terms.require_share()
+        return _run_scores(table, revision, freeze, stamp)
+    except (SharedTaskError, LookupError):
+        # The organiser's page says why.
+        return None
 
 
 @lru_cache(maxsize=10_000)
-def _run_scores(table: PhaseTable, revision: str, released: bool, table_revision: int) -> Values | None:
-    from sharedtask.stats.measured import on_units, value_of
-
-    frozen = frozen_results(table) if released else None
-    scoring: Scoring | None = frozen.scoring if frozen else table.store.scoring()
-    if scoring is None:
-        return None
-    scores = StoredRun.open(table.store.folder / revision).scores(scoring.key)
-    if scores is None or scores.failed or scores.refusal:
-        return None
-    if frozen and frozen.units is not None:
-        scores = on_units(scores, frozen.units)
-    elif table.phase.public_share and not frozen:
-        try:
-            units = units_in(scoring, [scores])
-        except SharedTaskError:
-            # The organiser's page says why.
-            return None
-        share = table.phase.public_share
-        scores = on_units(scores, counted_units(table.root, scoring.place, units, share, final=released))
-    return {measure.name: value_of(measure, scores) for measure in scoring.measures}
+def _run_scores(table: PhaseTable, revision: str, freeze: str | None, stamp: object) -> RunScores:
+    """Raises `LookupError` where there are none, so that this is not remembered."""
+    store = table.store
+    stored = StoredRun.open(store.folder / revision)
+    frozen = published_results(table, freeze) if freeze else None
+    scorings: list[Scoring | None] = (
+        [frozen.scoring if frozen else None] if freeze else [store.scoring(), store.last_good()]
+    )
+    for scoring in filter(None, scorings):
+        if scores := scores_for_shares(table.schedule.rules, stored, scoring, track=None):
+            if frozen:
+                values = values_on(scoring, scores, frozen.units)
+            else:
+                values = public_values(table.terms, scoring, scores)
+            return RunScores(values, was_scored_again(stored, scoring))
+    raise LookupError

@@ -2,14 +2,19 @@
 
 from datetime import datetime
 
-from sharedtask.errors import count, quote
+from sharedtask.errors import SharedTaskError, count, quote
+from sharedtask.phases import edits
+from sharedtask.phases.recorded import update_record
 from sharedtask.server import mail
-from sharedtask.server.live import schedule
+from sharedtask.server.accounts.access import SUSPENDED, is_suspended
+from sharedtask.server.live import schedule, table_at
 from sharedtask.server.locks import one_writer
 from sharedtask.server.models import (
+    CANCELLED,
     UNSUCCESSFUL,
     WAITING,
     Act,
+    Correction,
     Grant,
     Notice,
     Person,
@@ -17,32 +22,43 @@ from sharedtask.server.models import (
     State,
     Submission,
     Team,
+    Trouble,
 )
 from sharedtask.server.refusals import RefusalError
 from sharedtask.server.submissions import runs
+from sharedtask.server.submissions.allowance import Usage
 from sharedtask.server.submissions.disclosure import table_of
 from sharedtask.server.templating import notices
-
-CANCELLED = "The organiser cancelled it. It does not count against your limits."
 
 
 class Organiser:
     """Each method gives the sentence that it logged."""
 
-    def __init__(self, person: Person) -> None:
-        self._person = person
+    def __init__(self, who: str) -> None:
+        self.who = who
 
     def _log(self, what: str) -> str:
-        return Act.objects.create(who=self._person.email, what=what).what
+        return Act.objects.create(who=self.who, what=what).what
 
-    def set_approved(self, team: Team, approved: bool) -> str:
+    def approve(self, team: Team) -> str:
+        if is_suspended(team):
+            return self.set_suspended(team, False)
         with one_writer():
-            Team.objects.filter(pk=team.pk).update(approved=approved)
-            done = self._log(f"{'Approved' if approved else 'Suspended'} the team {team.name}.")
-        if approved:
-            for member in team.members.all():
-                mail.send(member.email, "your team is approved", f"You can now submit: {mail.link('/team')}")
+            if not Team.objects.filter(pk=team.pk, approved=False).update(approved=True):
+                return f"The team {team.name} is approved already."
+            done = self._log(f"Approved the team {team.name}.")
+        _tell(team, "your team is approved", f"You can now submit: {mail.link('/team')}")
         return done
+
+    def set_suspended(self, team: Team, suspended: bool) -> str:
+        if is_suspended(team) == suspended:
+            return f"The team {team.name} is {'suspended already' if suspended else 'not suspended'}."
+        update_record(schedule().campaign, suspended=(team.name, suspended))
+        if suspended:
+            _tell(team, "your team is suspended", SUSPENDED)
+            return self._log(f"Suspended the team {team.name}.")
+        _tell(team, "your team's suspension is lifted", f"Your runs count again: {mail.link('/team')}")
+        return self._log(f"Lifted the suspension of the team {team.name}.")
 
     def grant(self, team: Team, phase: str, closes: datetime | None, attempts: int) -> str:
         gifts = []
@@ -60,22 +76,22 @@ class Organiser:
             return self._log(f"Made {person.email} an organiser.")
 
     def retry(self, submission: Submission) -> str:
-        same_run = submission.team.submissions.filter(
-            is_check=False,
-            phase=submission.phase,
-            task=submission.task,
-            dataset=submission.dataset,
-            variant=submission.variant,
-            run_id__iexact=submission.run_id,
-        )
+        table = table_of(submission)
+        if table is None:
+            raise RefusalError(409, "The campaign no longer has this submission's phase or table.")
         with one_writer():
-            if Release.objects.filter(phase=submission.phase, failure="").exists():
+            # It keeps its time of arrival, so it counts on that day.
+            allowance = Usage(submission.team, submission.received).allowance(table)
+            if allowance.being_released or table.released:
                 raise RefusalError(409, "Its phase is released, so nothing more can enter it.")
             if submission.is_check:
                 raise RefusalError(409, "A check's files are not kept. The team can send them again.")
-            later = same_run.filter(id__gt=submission.pk, state__in=(*WAITING, State.ACCEPTED))
-            if later.exists():
+            if submission.state in UNSUCCESSFUL and submission.was_sent_again():
                 raise RefusalError(409, "The team has since sent this id again, and a retry would undo that.")
+            if submission.state in UNSUCCESSFUL and allowance.exhaustion:
+                raise RefusalError(
+                    409, "A retry would take the team past its limit. Grant it an attempt first."
+                )
             ended = Submission.objects.filter(pk=submission.pk, state__in=UNSUCCESSFUL)
             if not ended.update(state=State.QUEUED, message="", problems=[], interruptions=0):
                 raise RefusalError(409, "Only a submission that ended without being accepted can be retried.")
@@ -95,15 +111,22 @@ class Organiser:
         table = table_of(submission)
         if table is None or submission.run is None:
             raise RefusalError(409, "This submission has no run in any table of the campaign.")
+        if runs.is_replaced(table, submission.run, submission.revision):
+            raise RefusalError(
+                409, "A later submission of this id has replaced this one, which is in no table."
+            )
         change = runs.withdraw if withdrawn else runs.restore
         change(table, submission.run, by_team=False)
         verb = "Withdrew" if withdrawn else "Restored"
-        return self._log(f"{verb} the run {submission.run} of {table.title}.")
+        frozen = (
+            " The released table stays as it is, and a correction would show this." if table.released else ""
+        )
+        return self._log(f"{verb} the run {submission.run} of {table.title}.{frozen}")
 
     def release_output(self, submission: Submission) -> str:
         with one_writer():
             Submission.objects.filter(pk=submission.pk).update(output_released=True)
-            return self._log(f"Released to its team what the program of {_named(submission)} wrote.")
+            return self._log(f"Released to its team the problems and logs of {_named(submission)}.")
 
     def post_notice(self, text: str) -> str:
         with one_writer():
@@ -119,15 +142,45 @@ class Organiser:
         notices.cache_clear()
         return done
 
-    def release(self, phase: str, by_unit: bool) -> str:
-        """From now on the phase takes nothing more. A worker freezes it when its queue is empty."""
-        if phase not in schedule().phases:
-            raise RefusalError(404, "There is no such phase. Choose one on the organiser's page.")
+    def serve_units(self, phase: str, by_unit: bool) -> str:
+        """For a phase that is released."""
         with one_writer():
-            Release.objects.update_or_create(phase=phase, defaults={"by_unit": by_unit, "failure": ""})
-            return self._log(
-                f"Released the phase {phase}, {'with' if by_unit else 'without'} scores by unit."
+            Release.objects.update_or_create(
+                phase=phase, defaults={"by_unit": by_unit, "done": True, "failure": ""}
             )
+            return self._log(f"The phase {phase} now serves {'its' if by_unit else 'no'} scores by unit.")
+
+    def correct(self, phase: str, reason: str, set_aside: list[str]) -> str:
+        with one_writer():
+            asked = {"reason": reason, "set_aside": set_aside, "failure": ""}
+            Correction.objects.update_or_create(phase=phase, defaults=asked)
+            return self._log(f"Corrected the phase {phase}: {reason}")
+
+    def confirm_edit(self, edit: str) -> str:
+        try:
+            changes = edits.confirm(schedule().campaign, edit)
+        except SharedTaskError as error:
+            raise RefusalError(409, str(error)) from None
+        return self._log(f"Confirmed an edit of campaign.toml. {' '.join(changes)}")
+
+    def mend(self, trouble: Trouble) -> str:
+        with one_writer():
+            Trouble.objects.filter(pk=trouble.pk).update(mending=True)
+            accepted = (
+                "Accepted the stored answers for the present input, and asked"
+                if trouble.remedy == "accept"
+                else "Asked"
+            )
+            return self._log(f"{accepted} for the runs of {trouble.table} to be scored again.")
+
+    def leave_out(self, trouble: Trouble) -> str:
+        table_at(trouble.table).store.save_last_good(None)
+        return self._log(f"Let the leaderboard of {trouble.table} go on without the runs that have no score.")
+
+
+def _tell(team: Team, subject: str, text: str) -> None:
+    for member in team.members.all():
+        mail.send(member.email, subject, text)
 
 
 def _named(submission: Submission) -> str:

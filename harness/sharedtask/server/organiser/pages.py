@@ -8,15 +8,16 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from sharedtask.errors import count
-from sharedtask.server.accounts.access import organiser_of
+from sharedtask.phases.edits import edit_id
+from sharedtask.server.accounts.access import for_organisers, organiser_of
 from sharedtask.server.accounts.links import invitation_link, password_link
 from sharedtask.server.forms import GrantForm, NoticeForm, faults
-from sharedtask.server.leaderboards import boards
 from sharedtask.server.live import schedule
 from sharedtask.server.locks import held
 from sharedtask.server.models import (
     WAITING,
     Act,
+    Correction,
     InputRequest,
     Lane,
     Notice,
@@ -25,18 +26,19 @@ from sharedtask.server.models import (
     State,
     Submission,
     Team,
+    Trouble,
 )
 from sharedtask.server.organiser.acts import Organiser
+from sharedtask.server.organiser.releases import awaiting_retry
 from sharedtask.server.refusals import RefusalError
 from sharedtask.server.submissions import queue
 from sharedtask.server.submissions.disclosure import Discloser
 
 ROWS_ON_A_PAGE = 50
-NO_SUCH_ACT = "Use one of the page's buttons."
 
 
 def _acting(request: HttpRequest) -> Organiser:
-    return Organiser(organiser_of(request))
+    return Organiser(organiser_of(request).email)
 
 
 def _done(request: HttpRequest, sentence: str, page: str, *arguments: str) -> HttpResponse:
@@ -48,35 +50,48 @@ def _lost_tables() -> list[str]:
     """Accepted runs leave the site when their phase or table is renamed or removed."""
     accepted = Submission.objects.filter(state=State.ACCEPTED, is_check=False)
     groups = accepted.values_list("phase", "task", "dataset", "variant").annotate(Count("id"))
-    sizes = {"/".join(filter(None, names)): size for *names, size in groups}
+    sizes = {
+        "/".join(filter(None, names)): size for *names, size in groups if not schedule().table_of(*names)
+    }
     return [
         f"The campaign no longer has {key}, which has {count(size, 'accepted submission')}. "
         "The runs are still stored. To show them as before, give the phase and the table their old names."
         for key, size in sizes.items()
-        if key not in schedule().tables
     ]
 
 
 @require_safe
+@for_organisers
 def overview(request: HttpRequest) -> HttpResponse:
-    organiser_of(request)
     waiting = list(Submission.objects.filter(state__in=WAITING).select_related("team"))
     places = queue.places(Lane.FILES) | queue.places(Lane.PROGRAMS)
     waiting.sort(key=lambda submission: places.get(submission.pk, 0))
     disclose = Discloser(to_organiser=True)
     failed_inputs = InputRequest.objects.exclude(failure="")
+    troubles = list(Trouble.objects.filter(table__in=list(schedule().tables)).order_by("id"))
+    troubled = {each.table for each in troubles}
     values = {
         "warnings": [
             *dict.fromkeys(schedule().warnings),
-            *boards.share_faults(),
             *_lost_tables(),
-            *(f"The input of {each.table} could not be packed: {each.failure}" for each in failed_inputs),
+            *(
+                f"The input of {each.table} could not be packed: {each.failure}"
+                for each in failed_inputs
+                if each.table not in troubled
+            ),
+            *(
+                f"The correction of {each.phase} failed: {each.failure}"
+                for each in Correction.objects.exclude(failure="")
+            ),
         ],
+        "troubles": [(each, schedule().tables[each.table]) for each in troubles],
+        "edit": edit_id(schedule().campaign),
+        "correcting": Correction.objects.filter(failure="").exists(),
         "waiting": len(waiting),
         "queue": [(each.team, disclose(each)) for each in waiting[:ROWS_ON_A_PAGE]],
         "workers": held("*-[0-9]*"),
         "unapproved": Team.objects.filter(approved=False).count(),
-        "errors": Submission.objects.filter(state=State.ERROR).count(),
+        "errors": len(awaiting_retry()),
         "releases": {release.phase: release for release in Release.objects.all()},
         "forgetful": [(each, password_link(each)) for each in Person.objects.exclude(forgot_password=None)],
     }
@@ -84,8 +99,8 @@ def overview(request: HttpRequest) -> HttpResponse:
 
 
 @require_safe
+@for_organisers
 def teams(request: HttpRequest) -> HttpResponse:
-    organiser_of(request)
     listed = Team.objects.annotate(sent=Count("submissions")).prefetch_related("members", "grants")
     values = {
         "teams": listed.order_by("approved", "folded"),
@@ -96,16 +111,25 @@ def teams(request: HttpRequest) -> HttpResponse:
 
 
 @require_POST
-def act_on_team(request: HttpRequest, number: int) -> HttpResponse:
-    organiser, act = _acting(request), request.POST.get("act")
-    if act not in ("approve", "suspend"):
-        raise RefusalError(422, NO_SUCH_ACT)
-    return _done(
-        request, organiser.set_approved(get_object_or_404(Team, pk=number), act == "approve"), "teams"
-    )
+@for_organisers
+def approve_team(request: HttpRequest, number: int) -> HttpResponse:
+    return _done(request, _acting(request).approve(get_object_or_404(Team, pk=number)), "teams")
 
 
 @require_POST
+@for_organisers
+def suspend_team(request: HttpRequest, number: int) -> HttpResponse:
+    return _done(request, _acting(request).set_suspended(get_object_or_404(Team, pk=number), True), "teams")
+
+
+@require_POST
+@for_organisers
+def lift_suspension(request: HttpRequest, number: int) -> HttpResponse:
+    return _done(request, _acting(request).set_suspended(get_object_or_404(Team, pk=number), False), "teams")
+
+
+@require_POST
+@for_organisers
 def grant(request: HttpRequest, number: int) -> HttpResponse:
     organiser, form = _acting(request), GrantForm(request.POST, schedule().phases)
     if not form.is_valid():
@@ -116,13 +140,14 @@ def grant(request: HttpRequest, number: int) -> HttpResponse:
 
 
 @require_POST
+@for_organisers
 def promote(request: HttpRequest, number: int) -> HttpResponse:
     return _done(request, _acting(request).promote(get_object_or_404(Person, pk=number)), "teams")
 
 
 @require_safe
+@for_organisers
 def submissions(request: HttpRequest) -> HttpResponse:
-    organiser_of(request)
     found = Submission.objects.select_related("team").order_by("-id")
     state, team = request.GET.get("state", ""), request.GET.get("team", "")
     if state in State.values:
@@ -134,24 +159,42 @@ def submissions(request: HttpRequest) -> HttpResponse:
     return render(request, "server/submissions.html", values)
 
 
-@require_POST
-def act_on_submission(request: HttpRequest, receipt: str) -> HttpResponse:
-    organiser, act = _acting(request), request.POST.get("act")
-    submission = get_object_or_404(Submission, receipt=receipt)
-    if act == "retry":
-        done = organiser.retry(submission)
-    elif act == "cancel":
-        done = organiser.cancel(submission)
-    elif act in ("withdraw", "restore"):
-        done = organiser.set_withdrawn(submission, withdrawn=act == "withdraw")
-    elif act == "release-output":
-        done = organiser.release_output(submission)
-    else:
-        raise RefusalError(422, NO_SUCH_ACT)
-    return _done(request, done, "submission", receipt)
+def _submission(receipt: str) -> Submission:
+    return get_object_or_404(Submission, receipt=receipt)
 
 
 @require_POST
+@for_organisers
+def retry(request: HttpRequest, receipt: str) -> HttpResponse:
+    return _done(request, _acting(request).retry(_submission(receipt)), "submission", receipt)
+
+
+@require_POST
+@for_organisers
+def cancel(request: HttpRequest, receipt: str) -> HttpResponse:
+    return _done(request, _acting(request).cancel(_submission(receipt)), "submission", receipt)
+
+
+@require_POST
+@for_organisers
+def withdraw(request: HttpRequest, receipt: str) -> HttpResponse:
+    return _done(request, _acting(request).set_withdrawn(_submission(receipt), True), "submission", receipt)
+
+
+@require_POST
+@for_organisers
+def restore(request: HttpRequest, receipt: str) -> HttpResponse:
+    return _done(request, _acting(request).set_withdrawn(_submission(receipt), False), "submission", receipt)
+
+
+@require_POST
+@for_organisers
+def release_output(request: HttpRequest, receipt: str) -> HttpResponse:
+    return _done(request, _acting(request).release_output(_submission(receipt)), "submission", receipt)
+
+
+@require_POST
+@for_organisers
 def post_notice(request: HttpRequest) -> HttpResponse:
     organiser, form = _acting(request), NoticeForm(request.POST)
     if not form.is_valid():
@@ -160,20 +203,32 @@ def post_notice(request: HttpRequest) -> HttpResponse:
 
 
 @require_POST
+@for_organisers
 def remove_notice(request: HttpRequest, number: int) -> HttpResponse:
     return _done(request, _acting(request).remove_notice(get_object_or_404(Notice, pk=number)), "organiser")
 
 
+def _trouble(number: int) -> Trouble:
+    trouble = Trouble.objects.filter(pk=number).first()
+    if trouble is None:
+        raise RefusalError(409, "This has been dealt with, or has changed. Look at the overview again.")
+    return trouble
+
+
 @require_POST
-def release(request: HttpRequest, phase: str) -> HttpResponse:
-    organiser = _acting(request)
-    if "sure" not in request.POST:
-        raise RefusalError(422, "A release cannot be undone. Tick the box that says so, and send it again.")
-    return _done(request, organiser.release(phase, by_unit="by_unit" in request.POST), "organiser")
+@for_organisers
+def mend(request: HttpRequest, number: int) -> HttpResponse:
+    return _done(request, _acting(request).mend(_trouble(number)), "organiser")
+
+
+@require_POST
+@for_organisers
+def leave_out(request: HttpRequest, number: int) -> HttpResponse:
+    return _done(request, _acting(request).leave_out(_trouble(number)), "organiser")
 
 
 @require_safe
+@for_organisers
 def log(request: HttpRequest) -> HttpResponse:
-    organiser_of(request)
     page = Paginator(Act.objects.all(), ROWS_ON_A_PAGE).get_page(request.GET.get("page"))
     return render(request, "server/acts.html", {"page": page})

@@ -2,86 +2,93 @@
 
 import logging
 import time
+from dataclasses import dataclass
 
-from django.conf import settings
-
-from sharedtask.actions.release import release
 from sharedtask.errors import SharedTaskError
-from sharedtask.evaluation.results import current_results
 from sharedtask.execution.workers import WorkerPool
-from sharedtask.server.live import live, schedule, stamps
-from sharedtask.server.locks import one_writer
-from sharedtask.server.models import WAITING, Act, InputRequest, Release, Submission
-from sharedtask.server.submissions import inputs, runs
+from sharedtask.phases.schedule import PhaseTable
+from sharedtask.server.live import live, schedule, table_at
+from sharedtask.server.models import Correction, InputRequest, Release, Trouble
+from sharedtask.server.organiser import releases, troubles
+from sharedtask.server.submissions import inputs
 
 log = logging.getLogger(__name__)
-RESCORING_CHECK_SECONDS = 1
+CHECK_SECONDS = 0.5
+# A table is looked at again only after this many times as long as the last look took.
+REST = 10
+LONGEST_REST_SECONDS = 60
+
+
+@dataclass
+class _Seen:
+    table: PhaseTable
+    revision: int
+    has_trouble: bool
+    rest_until: float
 
 
 class Chores:
     def __init__(self) -> None:
         self._next_check = 0.0
-        self._seen: dict[str, object] = {}
-        self._restored: object = None
+        self._seen: dict[str, _Seen] = {}
+        # What a killed worker left.
+        inputs.remove_drafts()
+        schedule().rules.store.freezes.remove_drafts()
 
-    def do_next(self, pool: WorkerPool) -> bool:
+    def do_next(self, workers: WorkerPool) -> bool:
         """Whether there was anything to do."""
         if request := InputRequest.objects.filter(failure="").first():
             _pack(request)
             return True
         for asked in Release.objects.filter(done=False, failure=""):
-            if not Submission.objects.filter(phase=asked.phase, state__in=WAITING, is_check=False).exists():
-                _release(asked, pool)
+            if not releases.waiting_in(asked.phase):
+                releases.carry_out(asked, workers)
                 return True
+        if correction := Correction.objects.filter(failure="").first():
+            releases.carry_out_correction(correction, workers)
+            return True
+        if trouble := Trouble.objects.filter(mending=True).first():
+            self._mend(trouble, workers)
+            return True
         if time.monotonic() > self._next_check:
-            self._score_again(pool)
-            self._next_check = time.monotonic() + RESCORING_CHECK_SECONDS
+            self.look_after_tables(workers)
+            self._next_check = time.monotonic() + CHECK_SECONDS
         return False
 
-    def _score_again(self, pool: WorkerPool) -> None:
-        """A track is a new object after its spec or data has changed."""
-        restored = stamps([runs.last_restored()])
-        if restored != self._restored:
-            self._restored = restored
-            self._seen.clear()
+    def look_after_tables(self, workers: WorkerPool, rested: bool = False) -> None:
         for table in schedule().tables.values():
-            track = table.track
-            if self._seen.get(table.key) is track:
-                continue
-            self._seen[table.key] = track
+            seen = self._seen.get(table.key)
+            # A table is a new object after the settings, its spec or its data have changed.
+            if seen and seen.table is table:
+                # A trouble may be mended by hand, as a damaged file is.
+                changed = seen.has_trouble or seen.revision != table.store.revision()
+                if not changed or not (rested or time.monotonic() > seen.rest_until):
+                    continue
+            self._look_after(table, workers)
+
+    def _look_after(self, table: PhaseTable, workers: WorkerPool) -> None:
+        start, revision = time.monotonic(), table.store.revision()
+        has_trouble = troubles.look_after(table, workers)
+        rest = min(REST * (time.monotonic() - start), LONGEST_REST_SECONDS)
+        self._seen[table.key] = _Seen(table, revision, has_trouble, time.monotonic() + rest)
+
+    def _mend(self, trouble: Trouble, workers: WorkerPool) -> None:
+        table = live().current(thorough=True).tables.get(trouble.table)
+        if table:
             try:
-                if table.store.has_runs():
-                    current_results(table.store, pool, track)
-            except (SharedTaskError, OSError) as error:
+                troubles.mend(table, trouble.remedy, workers)
+            except SharedTaskError as error:
                 log.error("The runs of %s cannot be scored: %s", table.title, error)
-
-
-def _reason(error: Exception) -> str:
-    if not isinstance(error, SharedTaskError | OSError):
-        log.exception("A chore failed.")
-    return str(error) or type(error).__name__
+            self._look_after(table, workers)
+        self._seen.clear()
+        Trouble.objects.filter(pk=trouble.pk).update(mending=False)
 
 
 def _pack(request: InputRequest) -> None:
     try:
-        inputs.pack(live().current(thorough=True).table(request.table))
+        live().current(thorough=True)
+        inputs.pack(table_at(request.table))
     except Exception as error:
-        InputRequest.objects.filter(pk=request.pk).update(failure=_reason(error))
+        InputRequest.objects.filter(pk=request.pk).update(failure=releases.reason_of(error))
     else:
         request.delete()
-
-
-def _release(asked: Release, pool: WorkerPool) -> None:
-    failure = ""
-    try:
-        current = live().current(thorough=True)
-        tracks = [table.track for table in current.of_phase(asked.phase)]
-        if not tracks:
-            raise SharedTaskError("campaign.toml no longer has this phase.")
-        release(settings.SETUP.campaign, pool, current.file, asked.phase, tracks)
-    except Exception as error:
-        failure = _reason(error)
-    outcome = f"could not be frozen: {failure}" if failure else "is frozen and published."
-    with one_writer():
-        Release.objects.filter(pk=asked.pk).update(done=not failure, failure=failure)
-        Act.objects.create(who="the server", what=f"The phase {asked.phase} {outcome}")

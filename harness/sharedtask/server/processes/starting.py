@@ -12,9 +12,11 @@ from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 
 from sharedtask.errors import SharedTaskError, quote
+from sharedtask.phases.recorded import update_record
 from sharedtask.sandbox import cgroup
 from sharedtask.server.locks import holding
 from sharedtask.server.setup import Setup
+from sharedtask.store.files import now
 
 
 def _checked_url(url: str) -> str:
@@ -52,6 +54,11 @@ def _migrate() -> None:
         raise SharedTaskError(f"The database cannot be opened: {error}") from None
 
 
+def open_database(setup: Setup) -> None:
+    setup.start_django()
+    _migrate()
+
+
 def _set_aside_unrecorded_uploads(setup: Setup) -> None:
     """Those of a web process that died before it wrote the receipt."""
     from sharedtask.server.models import Submission
@@ -62,6 +69,22 @@ def _set_aside_unrecorded_uploads(setup: Setup) -> None:
             # Kept aside, since a database restored from a backup does not know the later uploads either.
             (setup.folder / "unrecorded").mkdir(exist_ok=True)
             shutil.move(folder, setup.folder / "unrecorded" / folder.name)
+
+
+def prepare(setup: Setup) -> list[str]:
+    """Brings the database and the store up to date. Gives a sentence for each phase that cannot be served."""
+    from sharedtask.server.live import schedule
+
+    update_record(setup.campaign, served=now())
+    _migrate()
+    _set_aside_unrecorded_uploads(setup)
+    unserved = []
+    for table in schedule().tables.values():
+        try:
+            table.terms.require_share()
+        except SharedTaskError as error:
+            unserved.append(f"The phase {table.phase.name} is not served. {error}")
+    return unserved
 
 
 def serve(setup: Setup, port: int, url: str | None, jobs: int, say: Callable[[str], None]) -> None:
@@ -91,12 +114,13 @@ def serve(setup: Setup, port: int, url: str | None, jobs: int, say: Callable[[st
             # A wrong address is told here, once, and not by each worker.
             with open_workers(1, setup.scheduler):
                 pass
-        _migrate()
-        _set_aside_unrecorded_uploads(setup)
+        unserved = prepare(setup)
         setup.remember()
         say(f"Serving {title} at {local}")
         if public:
             say(f"It expects a proxy at {public}")
+        for line in unserved:
+            say(line)
         if link := first_organiser_link():
             say(f"Make the organiser's account with this link, which works once: {link}")
         Supervisor(listener, jobs).run()
@@ -104,8 +128,7 @@ def serve(setup: Setup, port: int, url: str | None, jobs: int, say: Callable[[st
 
 def add_team(name: str) -> str:
     """Make an approved team, and give its token."""
-    Setup.last_used().start_django()
-    _migrate()
+    open_database(Setup.last_used())
 
     from sharedtask.server.models import Act
     from sharedtask.server.teams.members import make_team, make_token

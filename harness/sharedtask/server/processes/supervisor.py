@@ -109,9 +109,10 @@ class Supervisor:
 
     def _hold_to_limits(self) -> None:
         limits = schedule().site.limits
-        if live().fault not in (None, self._fault):
-            log.error("The last edit is not in force. %s", live().fault)
-        self._fault = live().fault
+        fault = live().fault or " ".join(schedule().rules.held) or None
+        if fault not in (None, self._fault):
+            log.error("The last edit is not in force. %s", fault)
+        self._fault = fault
         most_memory = limits.scoring_memory or psutil.virtual_memory().total // 2
         too_big = [worker for worker in self.workers.values() if worker.memory() > most_memory]
         for cancelled in Submission.objects.filter(state=State.QUEUED).exclude(stop_reason=""):

@@ -1,7 +1,11 @@
 """The web process: Django under gunicorn, which hands over a request's body as it arrives."""
 
+import resource
+import socket
 import sys
+import threading
 import time
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -10,10 +14,38 @@ from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from django.urls import reverse
 from gunicorn.app.base import BaseApplication
+from gunicorn.workers.gthread import ThreadWorker
 
-# Each has a database connection, and PostgreSQL allows 100 by default.
-THREADS = 64
+from sharedtask.server.traffic import taking_turns
+
+# A thread waits for each sender. Only a few of them work at once.
+THREADS = 1000
+CROWDED = 900
 LINGER_SECONDS = 10
+
+
+class FairWorker(ThreadWorker):  # type: ignore[misc]
+    """When threads run short, the address that holds the most gives up the one that it has held longest."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._holding: dict[Any, str] = {}
+        self._counting = threading.Lock()
+
+    def handle(self, connection: Any) -> Any:
+        with self._counting:
+            if len(self._holding) >= CROWDED:
+                greediest = Counter(self._holding.values()).most_common(1)[0][0]
+                oldest = next(each for each, address in self._holding.items() if address == greediest)
+                del self._holding[oldest]
+                with suppress(OSError):
+                    oldest.sock.shutdown(socket.SHUT_RDWR)
+            self._holding[connection] = connection.client[0]
+        try:
+            return super().handle(connection)
+        finally:
+            with self._counting:
+                self._holding.pop(connection, None)
 
 
 def _clear_broken_uploads(arbiter: object, worker: object) -> None:
@@ -47,7 +79,8 @@ class Web(BaseApplication):  # type: ignore[misc]
             "bind": f"fd://{self.listener}",
             # One process, so that the throttles and the leaderboards in its memory are the only ones.
             "workers": 1,
-            "worker_class": "gthread",
+            "worker_class": f"{__name__}.FairWorker",
+            "worker_connections": 2 * THREADS,
             "threads": THREADS,
             "limit_request_line": 8190,
             "keepalive": 10,
@@ -67,7 +100,11 @@ class Web(BaseApplication):  # type: ignore[misc]
     def load(self) -> Callable[..., Any]:
         # Whoever holds the database's lock must not wait long for its next turn at the interpreter.
         sys.setswitchinterval(0.001)
+        # Each upload has a socket and a file.
+        with suppress(ValueError, OSError):
+            most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+            resource.setrlimit(resource.RLIMIT_NOFILE, (min(most % 2**63, 8 * THREADS), most))
         application = get_wsgi_application()
         # Imports every view now, and not during the first request.
         reverse("home")
-        return application
+        return taking_turns(application)

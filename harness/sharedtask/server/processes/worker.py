@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 IDLE_SECONDS = 0.1
 
 
-def _next_submission(name: str, lane: str, pool: WorkerPool) -> bool:
+def next_submission(name: str, lane: str, pool: WorkerPool) -> bool:
     submission = queue.take(lane, name, schedule().site.limits.scoring_seconds)
     if submission:
         # So that it is scored against the data as it is this moment.
@@ -45,7 +45,7 @@ def work(name: str, warm_up: bool) -> None:
                 if not sound:
                     take_back(name)
                     sound = True
-                busy = chores.do_next(pool) if chores else _next_submission(name, lane, pool)
+                busy = chores.do_next(pool) if chores else next_submission(name, lane, pool)
             except (DatabaseError, OSError) as error:
                 log.error("%s cannot use the database or the disk, and tries again: %s", name, error)
                 connection.close()

@@ -1,59 +1,26 @@
-"""Whether a team may submit now, and what is left of its limits."""
+"""What a team has sent and been granted, held against the rules of each phase and the site's own caps."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
-from sharedtask.errors import count, quote
+from sharedtask.errors import count
+from sharedtask.phases.limits import Allowance, Granted
+from sharedtask.phases.schedule import PhaseTable
 from sharedtask.phases.settings import SiteLimits
 from sharedtask.server.models import UNSUCCESSFUL, WAITING, Grant, Release, State, Submission, Team
 from sharedtask.server.refusals import RefusalError
-from sharedtask.server.schedule import PhaseTable
 
 # One that has not ended holds its place, and gives it back if it is not accepted.
 COUNTED = (*WAITING, State.ACCEPTED)
 
 
-@dataclass(frozen=True)
-class Allowance:
-    """One team's standing in one table of one phase. None is no limit."""
+def require_open(allowance: Allowance) -> None:
+    if allowance.closure:
+        raise RefusalError(403, allowance.closure)
 
-    table: PhaseTable
-    at: datetime
-    closes: datetime | None
-    released: bool
-    left_today: int | None
-    left_total: int | None
 
-    @property
-    def closure(self) -> str | None:
-        """Why the phase is not open for this team, if it is not."""
-        phase = self.table.phase
-        if phase.opens and self.at < phase.opens:
-            return f"The phase {quote(phase.name)} opens at {phase.opens.isoformat()}. Come back then."
-        if self.released:
-            return f"The phase {quote(phase.name)} has ended with the release of its results."
-        if self.closes and self.at > self.closes:
-            return (
-                f"The phase {quote(phase.name)} closed at {self.closes.isoformat()}. "
-                "Only the organiser can give you more time."
-            )
-        return None
-
-    def require_open(self) -> None:
-        if self.closure:
-            raise RefusalError(403, self.closure)
-
-    def require_attempt(self) -> None:
-        if self.left_total == 0:
-            raise RefusalError(
-                429,
-                "Your team has used all its submissions to this table in this phase. "
-                "Only the organiser can grant more.",
-            )
-        if self.left_today == 0:
-            raise RefusalError(
-                429, "Your team has used today's submissions to this table. Send it after 00:00 UTC."
-            )
+def being_released() -> set[str]:
+    return set(Release.objects.filter(failure="").values_list("phase", flat=True))
 
 
 @dataclass(frozen=True)
@@ -85,35 +52,30 @@ class Usage:
         columns = ("state", "is_check", "received", "phase", "task", "dataset", "variant")
         self._sent = list(Submission.objects.filter(team_id=team.pk).values(*columns))
         self._grants = list(Grant.objects.filter(team_id=team.pk))
-        self._releasing = {
-            phase for phase, failure in Release.objects.values_list("phase", "failure") if not failure
-        }
+        self._releasing = being_released()
+        self._counted: dict[tuple[str, str, str, str | None], list[datetime]] = {}
+        for row in self._sent:
+            if row["state"] in COUNTED and not row["is_check"]:
+                names = (row["phase"], row["task"], row["dataset"], row["variant"])
+                self._counted.setdefault(names, []).append(row["received"])
 
     def allowance(self, table: PhaseTable) -> Allowance:
-        phase, today, columns = table.phase, self._at.astimezone(UTC).date(), table.columns
-        grants = [grant for grant in self._grants if grant.phase == phase.name]
-        closes = phase.closes
-        if closes:
-            latest = max([closes, *(grant.closes for grant in grants if grant.closes)])
-            closes = latest.astimezone(closes.tzinfo)
-        days = [
-            row["received"].date()
-            for row in self._sent
-            if row["state"] in COUNTED and not row["is_check"] and columns.items() <= row.items()
-        ]
-        left_today = left_total = None
-        if phase.per_day:
-            granted = sum(grant.attempts for grant in grants if grant.created.date() == today)
-            left_today = max(0, phase.per_day + granted - days.count(today))
-        if phase.total:
-            left_total = max(0, phase.total + sum(grant.attempts for grant in grants) - len(days))
+        phase = table.phase.name
         return Allowance(
-            table=table,
+            terms=table.terms,
             at=self._at,
-            closes=closes,
-            released=phase.name in self._releasing or table.released,
-            left_today=left_today,
-            left_total=left_total,
+            grants=[
+                Granted(grant.created.date(), grant.closes, grant.attempts)
+                for grant in self._grants
+                if grant.phase == phase
+            ],
+            counted=[
+                moment
+                for names, moments in self._counted.items()
+                if table.schedule.table_of(*names) is table
+                for moment in moments
+            ],
+            being_released=phase in self._releasing,
         )
 
     def caps(self, limits: SiteLimits) -> Caps:

@@ -5,27 +5,35 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from sharedtask.server.leaderboards.run_scores import run_scores
+from sharedtask.phases.schedule import PhaseTable
+from sharedtask.server.leaderboards.run_scores import RunScores, run_scores
 from sharedtask.server.live import schedule
-from sharedtask.server.models import State, Submission
-from sharedtask.server.schedule import PhaseTable
+from sharedtask.server.models import Lane, State, Submission
 from sharedtask.server.submissions import queue
 
 WITHHELD = (
     "The input is hidden, so all that the program wrote is withheld: its answer, its logs and "
     "their problems. The organiser can release them."
 )
+PROBLEMS_WITHHELD = (
+    "The input is hidden, so any problems of the file are withheld, since they could quote it. Check the "
+    "format on the task's public data, or ask the organiser, who can release them."
+)
+SCORED_AGAIN = "It was scored again after the task's data or scorer had changed."
 UNSCORED = "It is stored, and unscored until the task has its truth."
 # Beside `logs`, which holds what a program printed.
 ORGANISERS_LOG = "server.log"
 
 
-def table_key(submission: Submission) -> str:
-    return "/".join(filter(None, (submission.phase, submission.task, submission.dataset, submission.variant)))
-
-
 def table_of(submission: Submission) -> PhaseTable | None:
-    return schedule().tables.get(table_key(submission))
+    return schedule().table_of(submission.phase, submission.task, submission.dataset, submission.variant)
+
+
+def may_quote_input(submission: Submission) -> bool:
+    table = table_of(submission)
+    return submission.saw_hidden_input or bool(
+        table and table.withholds_problems and submission.lane == Lane.FILES
+    )
 
 
 @dataclass(frozen=True)
@@ -47,6 +55,7 @@ class Disclosed:
     withheld: bool
     unscored: bool
     scores: dict[str, float | None] | None
+    scored_again: bool
 
     @property
     def waiting(self) -> bool:
@@ -59,7 +68,7 @@ class Discloser:
         self._places: dict[str, dict[int, int]] = {}
 
     def withholds(self, submission: Submission) -> bool:
-        return submission.saw_hidden_input and not (submission.output_released or self._to_organiser)
+        return may_quote_input(submission) and not (submission.output_released or self._to_organiser)
 
     def logs(self, submission: Submission) -> dict[str, Path]:
         found = {}
@@ -76,24 +85,28 @@ class Discloser:
             self._places[submission.lane] = queue.places(submission.lane)
         return self._places[submission.lane].get(submission.pk)
 
-    def _scores(self, submission: Submission) -> dict[str, float | None] | None:
+    def _scores(self, submission: Submission) -> RunScores | None:
         table = table_of(submission) if submission.revision else None
-        if table and (self._to_organiser or table.shows_own_scores()):
+        if table and (self._to_organiser or table.terms.shows_own_scores):
             return run_scores(table, str(submission.revision))
         return None
 
-    def _message(self, submission: Submission, withheld: bool, unscored: bool) -> str:
+    def _message(self, submission: Submission, withheld: bool, unscored: bool, again: bool) -> str:
         sentences = [submission.message]
+        if again:
+            sentences.append(SCORED_AGAIN)
         if unscored:
             sentences.append(UNSCORED)
         if withheld:
-            sentences.append(WITHHELD)
+            sentences.append(WITHHELD if submission.lane == Lane.PROGRAMS else PROBLEMS_WITHHELD)
         return " ".join(filter(None, sentences))
 
     def __call__(self, submission: Submission) -> Disclosed:
         withheld = self.withholds(submission) and not submission.waiting
         table = table_of(submission) if submission.revision else None
         unscored = bool(table and table.track.source.awaits_truth)
+        scores = self._scores(submission)
+        scored_again = bool(scores and scores.scored_again)
         return Disclosed(
             id=submission.receipt,
             state=submission.state,
@@ -107,9 +120,10 @@ class Discloser:
             check=submission.is_check,
             place=self._place(submission),
             run=submission.run,
-            message=self._message(submission, withheld, unscored),
+            message=self._message(submission, withheld, unscored, scored_again),
             problems=[] if self.withholds(submission) else submission.problems,
             withheld=withheld,
             unscored=unscored,
-            scores=self._scores(submission),
+            scores=scores.values if scores else None,
+            scored_again=scored_again,
         )

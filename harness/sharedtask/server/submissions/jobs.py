@@ -5,7 +5,7 @@ import shutil
 import tempfile
 import traceback
 from contextlib import suppress
-from datetime import timedelta
+from datetime import UTC, timedelta
 from pathlib import Path
 
 from django.conf import settings
@@ -15,17 +15,19 @@ from django.utils import timezone
 from sharedtask.actions import submit as action
 from sharedtask.actions.submit import SubmitRequest, Submitted
 from sharedtask.errors import SharedTaskError
+from sharedtask.evaluation.shares import scores_for_shares
 from sharedtask.execution.plans import RunOptions
 from sharedtask.execution.workers import WorkerPool
 from sharedtask.files import safe_name, write_synced
 from sharedtask.intake.program_archives import is_program, unpack_program
+from sharedtask.phases.schedule import PhaseTable
 from sharedtask.reading.problems import Problem, UnreadableError
 from sharedtask.server.live import schedule
 from sharedtask.server.models import Lane, State, Submission
-from sharedtask.server.schedule import PhaseTable
 from sharedtask.server.services import offered_services
 from sharedtask.server.submissions import queue, recovery, runs
 from sharedtask.server.submissions.disclosure import ORGANISERS_LOG, table_of
+from sharedtask.server.submissions.inputs import require_fit_input
 from sharedtask.server.submissions.queue import Ending
 
 log = logging.getLogger(__name__)
@@ -67,8 +69,9 @@ def _judge(submission: Submission, table: PhaseTable, pool: WorkerPool) -> Submi
         track=track,
         team=submission.team.name,
         submission=submission.run_id,
-        phase=table.membership,
+        phase=table.terms.membership,
         receipt=submission.receipt,
+        received=submission.received.astimezone(UTC).isoformat(timespec="microseconds"),
         offered=offered_services(),
     )
     only_answers = track.kind.takes_zips and "program" not in table.phase.accepts
@@ -77,6 +80,8 @@ def _judge(submission: Submission, table: PhaseTable, pool: WorkerPool) -> Submi
             return action.check_files(campaign, pool, request, paths)
         if "file" not in table.phase.accepts:
             return Submitted("invalid", "This phase takes only programs. Send a folder with program.toml.")
+        if table.withholds_problems:
+            queue.change(submission, saw_hidden_input=True)
         return action.submit_files(campaign, pool, request, paths)
     if submission.is_check:
         return Submitted("invalid", "The free check is for run files. Try a program with `sharedtask run`.")
@@ -103,6 +108,7 @@ def _run_program(
                 "invalid", problems=[(submission.paths[0].name, Problem("error", None, str(error)))]
             )
         if table.hides_input:
+            require_fit_input(table)
             queue.change(submission, saw_hidden_input=True)
         options = RunOptions(install=setup.install)
         return action.submit_program(setup.campaign, pool, request, folder, options)
@@ -121,6 +127,7 @@ def _conclude(submission: Submission, table: PhaseTable, found: Submitted) -> En
         return Ending(State.ERROR, f"The task's scorer failed on it. {OUR_FAULT}", problems)
     if found.stored is None:
         return Ending(State(found.verdict), _storable(found.message), problems)
+    scores_for_shares(table.schedule.rules, found.stored, table.track.scoring, table.track)
     message = runs.settle_revision(table, found.stored.run.name, submission.description)
     return Ending(State.ACCEPTED, message, problems, found.stored)
 

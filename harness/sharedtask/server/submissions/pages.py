@@ -7,22 +7,27 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
-from sharedtask.server.accounts.access import approved_team_of, is_organiser, submission_of
-from sharedtask.server.accounts.pages import form_page
-from sharedtask.server.live import schedule
+from sharedtask.server.accounts.access import (
+    approved_team_of,
+    for_approved_teams,
+    for_participants,
+    for_people,
+    form_page,
+    is_organiser,
+    submission_of,
+)
+from sharedtask.server.live import Wanted, table_at
 from sharedtask.server.refusals import RefusalError
-from sharedtask.server.schedule import Wanted
 from sharedtask.server.submissions import inputs, runs
 from sharedtask.server.submissions.allowance import Usage
-from sharedtask.server.submissions.disclosure import Discloser, table_of
+from sharedtask.server.submissions.disclosure import Discloser, may_quote_input, table_of
 from sharedtask.server.submissions.receipts import Upload, receive
 
 
 @require_safe
+@for_participants
 def public_input(request: HttpRequest, key: str) -> HttpResponseBase:
-    if not is_organiser(request):
-        approved_team_of(request)
-    table = schedule().table(key)
+    table = table_at(key)
     if not table.gives_input(timezone.now()):
         raise RefusalError(403, "This input is not public here. The task's page says what is.")
     path = inputs.packed(table)
@@ -36,8 +41,9 @@ def public_input(request: HttpRequest, key: str) -> HttpResponseBase:
 
 
 @form_page
+@for_approved_teams
 def upload(request: HttpRequest, key: str) -> HttpResponse:
-    now, team, table = timezone.now(), approved_team_of(request), schedule().table(key)
+    now, team, table = timezone.now(), approved_team_of(request), table_at(key)
     refusal = None
     if request.method == "POST":
         track = table.track
@@ -69,6 +75,7 @@ def upload(request: HttpRequest, key: str) -> HttpResponse:
 
 
 @require_safe
+@for_people
 def detail(request: HttpRequest, receipt: str) -> HttpResponse:
     submission = submission_of(request, receipt)
     disclose, table = Discloser(to_organiser=is_organiser(request)), table_of(submission)
@@ -79,11 +86,16 @@ def detail(request: HttpRequest, receipt: str) -> HttpResponse:
         "table": table,
         "now": timezone.now(),
         "withdrawn": bool(table and submission.run and runs.is_withdrawn(table, submission.run)),
+        "replaced": bool(
+            table and submission.run and runs.is_replaced(table, submission.run, submission.revision)
+        ),
+        "may_quote_input": may_quote_input(submission),
     }
     return render(request, "server/submission.html", values)
 
 
 @require_safe
+@for_people
 def sent_file(request: HttpRequest, receipt: str, number: int) -> HttpResponseBase:
     paths = submission_of(request, receipt).paths
     if number >= len(paths) or not paths[number].is_file():
@@ -92,6 +104,7 @@ def sent_file(request: HttpRequest, receipt: str, number: int) -> HttpResponseBa
 
 
 @require_safe
+@for_people
 def log(request: HttpRequest, receipt: str, name: str) -> HttpResponseBase:
     logs = Discloser(to_organiser=is_organiser(request)).logs(submission_of(request, receipt))
     if name not in logs:

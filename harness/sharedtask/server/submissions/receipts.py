@@ -10,15 +10,15 @@ from typing import cast
 
 from django.core.files.uploadedfile import TemporaryUploadedFile, UploadedFile
 
-from sharedtask.errors import quote, some
+from sharedtask.errors import SharedTaskError, quote, some
 from sharedtask.files import file_digest, sha256
-from sharedtask.server.live import schedule
+from sharedtask.phases.recorded import update_record
+from sharedtask.phases.schedule import PhaseTable
+from sharedtask.server.live import Wanted, schedule, tables_matching
 from sharedtask.server.locks import one_writer
-from sharedtask.server.middleware import too_large
 from sharedtask.server.models import Lane, Submission, Team
-from sharedtask.server.refusals import RefusalError
-from sharedtask.server.schedule import PhaseTable, Wanted
-from sharedtask.server.submissions.allowance import Usage
+from sharedtask.server.refusals import RefusalError, too_large
+from sharedtask.server.submissions.allowance import Usage, require_open
 
 LONGEST_ID = 64
 LONGEST_DESCRIPTION = 1000
@@ -70,13 +70,14 @@ def _check_files(files: Sequence["UploadedFile[bytes]"]) -> None:
 
 
 def _table_for(team: Team, upload: Upload) -> PhaseTable:
-    tables = schedule().matching(upload.wanted)
+    tables = tables_matching(upload.wanted)
     if len(tables) == 1:
         return tables[0]
-    standings = list(map(Usage(team, upload.ended).allowance, tables))
-    open_now = [standing.table for standing in standings if not standing.closure]
+    usage = Usage(team, upload.ended)
+    closures = {table: usage.allowance(table).closure for table in tables}
+    open_now = [table for table in tables if not closures[table]]
     if not open_now:
-        raise RefusalError(403, " ".join(dict.fromkeys(str(standing.closure) for standing in standings)))
+        raise RefusalError(403, " ".join(dict.fromkeys(map(str, closures.values()))))
     for what, choices in (
         ("dataset", [table.track.dataset for table in open_now]),
         ("variant", [table.track.variant for table in open_now]),
@@ -89,13 +90,17 @@ def _table_for(team: Team, upload: Upload) -> PhaseTable:
 
 def _admit(team: Team, table: PhaseTable, upload: Upload) -> None:
     usage = Usage(team, upload.ended)
-    standing = usage.allowance(table)
-    standing.require_open()
+    allowance = usage.allowance(table)
+    require_open(allowance)
+    table.terms.require_share()
     if upload.is_check and table.hides_input:
         raise RefusalError(403, "This phase's input is hidden, so it has no free check. Submit the run.")
-    if not upload.is_check:
-        standing.require_attempt()
+    if not upload.is_check and allowance.exhaustion:
+        raise RefusalError(429, allowance.exhaustion)
     usage.caps(schedule().site.limits).require_room(upload.is_check)
+    started = (table.phase.name, table.track.task.id, table.track.dataset, table.track.variant)
+    if not upload.is_check and started not in table.schedule.rules.recorded.started:
+        update_record(table.schedule.campaign, started=started)
 
 
 def _sync(path: Path) -> None:
@@ -161,7 +166,7 @@ def receive(team: Team, upload: Upload) -> Submission:
             if not earlier:
                 _admit(team, table, upload)
                 submission.save()
-    except (RefusalError, OSError):
+    except (SharedTaskError, OSError):
         # After a database error the row may exist after all, so the files wait for the next start.
         shutil.rmtree(submission.folder, ignore_errors=True)
         raise

@@ -4,11 +4,11 @@ from contextlib import suppress
 
 from django.conf import settings
 
+from sharedtask.server.live import kept_open
 from sharedtask.server.locks import holding
 from sharedtask.server.models import State, Submission
 from sharedtask.server.submissions import queue
 from sharedtask.server.submissions.queue import Ending
-from sharedtask.server.submissions.runs import kept_open
 from sharedtask.store.runs import StoredRun
 
 MOST_INTERRUPTIONS = 5

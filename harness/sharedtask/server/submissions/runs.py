@@ -1,19 +1,14 @@
 """A team's runs in the store, and what it or the organiser may change about them."""
 
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
-
-from django.conf import settings
 
 from sharedtask.errors import SharedTaskError
-from sharedtask.files import write_whole
 from sharedtask.intake.admission import set_withdrawn
 from sharedtask.intake.describing import Describing, name_primary
+from sharedtask.phases.schedule import PhaseTable
+from sharedtask.server.live import kept_open
 from sharedtask.server.models import OwnWithdrawal, Team
 from sharedtask.server.refusals import RefusalError
-from sharedtask.server.schedule import PhaseTable
-from sharedtask.store.tracks import TrackStore
 
 STILL_WITHDRAWN = "The organiser withdrew the run of this id, so this revision is withdrawn too."
 
@@ -28,19 +23,8 @@ class TeamRun:
     may_restore: bool
 
 
-@cache
-def kept_open(folder: Path) -> TrackStore:
-    """A revision never changes, so a store that stays open reads each run.json once."""
-    return TrackStore(folder)
-
-
-def last_restored() -> Path:
-    """A withdrawn run is not scored again after a correction, so a worker watches this for its return."""
-    return Path(settings.SETUP.folder, "last-restored")
-
-
 def of_team(table: PhaseTable, team: Team) -> list[TeamRun]:
-    store, membership = kept_open(table.store.folder), table.membership
+    store, membership = kept_open(table.store.folder), table.terms.membership
     own = [
         (stored, store.descriptions.of(stored.run.name))
         for stored in store.runs()
@@ -65,6 +49,11 @@ def of_team(table: PhaseTable, team: Team) -> list[TeamRun]:
 def is_withdrawn(table: PhaseTable, name: str) -> bool:
     stored = table.store.latest(name)
     return stored is not None and stored.withdrawn
+
+
+def is_replaced(table: PhaseTable, name: str, revision: str | None) -> bool:
+    stored = table.store.latest(name)
+    return stored is not None and stored.folder.name != revision
 
 
 def _withdrawn_by_team(table: PhaseTable, name: str) -> bool:
@@ -98,7 +87,6 @@ def restore(table: PhaseTable, name: str, by_team: bool) -> None:
     except SharedTaskError as error:
         raise RefusalError(409, str(error)) from None
     OwnWithdrawal.objects.filter(table=table.key, run=name).delete()
-    write_whole(last_restored(), table.key)
 
 
 def settle_revision(table: PhaseTable, name: str, description: str) -> str:

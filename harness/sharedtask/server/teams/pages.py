@@ -10,19 +10,29 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from sharedtask.errors import SharedTaskError
+from sharedtask.phases.parts import counting_rule, steps_of
+from sharedtask.phases.schedule import PhaseTable
 from sharedtask.server import mail
 from sharedtask.server.accounts import throttle
-from sharedtask.server.accounts.access import approved_team_of, person_of, team_of
+from sharedtask.server.accounts.access import (
+    bar_to,
+    for_approved_teams,
+    for_members,
+    for_people,
+    form_page,
+    person_of,
+    team_of,
+)
 from sharedtask.server.accounts.links import invitation_link
-from sharedtask.server.accounts.pages import FORM, form_page
+from sharedtask.server.accounts.pages import FORM
 from sharedtask.server.forms import AddressForm, TeamForm, TokenForm, faults
 from sharedtask.server.leaderboards.run_scores import run_scores
-from sharedtask.server.live import schedule
+from sharedtask.server.live import schedule, table_at
 from sharedtask.server.models import Person, Team, new_code
 from sharedtask.server.refusals import RefusalError
 from sharedtask.server.services import service_sites
 from sharedtask.server.submissions import runs
-from sharedtask.server.submissions.allowance import Usage
+from sharedtask.server.submissions.allowance import Usage, require_open
 from sharedtask.server.submissions.disclosure import Discloser
 from sharedtask.server.submissions.receipts import checked_description
 from sharedtask.server.teams import members as teams
@@ -53,6 +63,7 @@ def _make_team(request: HttpRequest, person: Person) -> HttpResponse:
 
 
 @form_page
+@for_people
 def overview(request: HttpRequest) -> HttpResponse:
     person = person_of(request)
     team = person.team
@@ -63,13 +74,16 @@ def overview(request: HttpRequest) -> HttpResponse:
         request.GET.get("page")
     )
     # Anyone may take a name that is free, so runs under it show only once the team is approved.
-    own_runs = [(each, runs.of_team(each.table, team)) for each in found.tables] if team.approved else []
+    own_runs = {table: runs.of_team(table, team) for table in found.tables} if team.approved else {}
     values = {
         "team": team,
         "standing": found,
         "page": page,
         "submissions": list(map(Discloser(), page)),
-        "own_runs": [(each, listed) for each, listed in own_runs if listed],
+        "own_runs": {table: listed for table, listed in own_runs.items() if listed},
+        "bar": bar_to(team),
+        "counting_rule": counting_rule,
+        "steps_of": steps_of,
         "service_sections": [site.team_section(team) for site in service_sites().values()],
         "invitation": invitation_link(team),
         "run_scores": run_scores,
@@ -79,8 +93,9 @@ def overview(request: HttpRequest) -> HttpResponse:
 
 
 @require_POST
+@for_approved_teams
 def invite(request: HttpRequest) -> HttpResponse:
-    team, form = approved_team_of(request), AddressForm(request.POST)
+    team, form = team_of(request), AddressForm(request.POST)
     if not form.is_valid():
         raise RefusalError(422, faults(form))
     throttle.spend(throttle.MAILS_OF_ONE_TEAM, str(team.pk))
@@ -93,6 +108,7 @@ def invite(request: HttpRequest) -> HttpResponse:
 
 
 @require_POST
+@for_members
 def renew_invitation(request: HttpRequest) -> HttpResponse:
     Team.objects.filter(pk=team_of(request).pk).update(invitation=new_code())
     messages.info(request, "The invitation link is new, and the old one no longer works.")
@@ -100,6 +116,7 @@ def renew_invitation(request: HttpRequest) -> HttpResponse:
 
 
 @require_POST
+@for_members
 def remove_member(request: HttpRequest, number: int) -> HttpResponse:
     team = team_of(request)
     member = get_object_or_404(team.members, pk=number)
@@ -110,8 +127,9 @@ def remove_member(request: HttpRequest, number: int) -> HttpResponse:
 
 @never_cache
 @require_POST
+@for_approved_teams
 def new_token(request: HttpRequest) -> HttpResponse:
-    team, form = approved_team_of(request), TokenForm(request.POST)
+    team, form = team_of(request), TokenForm(request.POST)
     if not form.is_valid():
         raise RefusalError(422, faults(form))
     token = teams.make_token(team, form.cleaned_data["label"], person_of(request))
@@ -119,31 +137,57 @@ def new_token(request: HttpRequest) -> HttpResponse:
 
 
 @require_POST
+@for_members
 def revoke_token(request: HttpRequest, number: int) -> HttpResponse:
     get_object_or_404(team_of(request).tokens, pk=number).delete()
     messages.info(request, "The token is revoked.")
     return redirect("team")
 
 
-@require_POST
-def change_run(request: HttpRequest, key: str) -> HttpResponse:
-    team, table = approved_team_of(request), schedule().table(key)
-    name, change = request.POST.get("run", ""), request.POST.get("change")
+def _own_run(request: HttpRequest, key: str) -> tuple[PhaseTable, str]:
+    team, table, name = team_of(request), table_at(key), request.POST.get("run", "")
     if not any(run.name == name for run in runs.of_team(table, team)):
         raise RefusalError(404, "Your team has no such run. Choose one on your team's page.")
-    Usage(team, timezone.now()).allowance(table).require_open()
-    if change == "describe":
-        runs.describe(table, name, checked_description(request.POST.get("description", "")))
-        messages.info(request, f"The description of {name} is saved.")
-    elif change == "primary":
-        runs.make_primary(table, name)
-        messages.info(request, f"{name} is your primary run.")
-    elif change == "withdraw":
-        runs.withdraw(table, name, by_team=True)
-        messages.info(request, f"{name} is withdrawn. It still counts against your limits.")
-    elif change == "restore":
-        runs.restore(table, name, by_team=True)
-        messages.info(request, f"{name} is back in the table.")
-    else:
-        raise RefusalError(422, "Use one of the buttons on your team's page.")
+    require_open(Usage(team, timezone.now()).allowance(table))
+    return table, name
+
+
+def _done(request: HttpRequest, sentence: str) -> HttpResponse:
+    messages.info(request, sentence)
     return redirect("team")
+
+
+@require_POST
+@for_approved_teams
+def describe_run(request: HttpRequest, key: str) -> HttpResponse:
+    table, name = _own_run(request, key)
+    runs.describe(table, name, checked_description(request.POST.get("description", "")))
+    return _done(request, f"The description of {name} is saved.")
+
+
+@require_POST
+@for_approved_teams
+def make_primary(request: HttpRequest, key: str) -> HttpResponse:
+    table, name = _own_run(request, key)
+    if "primary" not in steps_of(table.terms):
+        raise RefusalError(
+            409, f"In this phase a team is shown by {counting_rule(table.terms)}, and names none."
+        )
+    runs.make_primary(table, name)
+    return _done(request, f"{name} is your primary run.")
+
+
+@require_POST
+@for_approved_teams
+def withdraw_run(request: HttpRequest, key: str) -> HttpResponse:
+    table, name = _own_run(request, key)
+    runs.withdraw(table, name, by_team=True)
+    return _done(request, f"{name} is withdrawn. It still counts against your limits.")
+
+
+@require_POST
+@for_approved_teams
+def restore_run(request: HttpRequest, key: str) -> HttpResponse:
+    table, name = _own_run(request, key)
+    runs.restore(table, name, by_team=True)
+    return _done(request, f"{name} is back in the table.")

@@ -1,0 +1,196 @@
+"""The rules joined with the campaign's tasks: each table of each phase."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime, tzinfo
+from functools import cached_property
+from itertools import permutations
+
+from sharedtask.campaign import CampaignFolders
+from sharedtask.errors import SharedTaskError, match, quote, some
+from sharedtask.model.task import Task
+from sharedtask.model.track import Track
+from sharedtask.phases.parts import cannot_divide
+from sharedtask.phases.rules import Dataset, Rules, Terms
+from sharedtask.phases.settings import OPEN, Phase
+from sharedtask.store.tracks import TrackStore
+
+TracksOf = Callable[[Task, str | None], list[Track]]
+
+
+@dataclass(frozen=True, eq=False)
+class PhaseTable:
+    phase: Phase
+    track: Track
+    schedule: "Schedule"
+
+    @cached_property
+    def terms(self) -> Terms:
+        return self.schedule.rules.terms(self.phase, Dataset.of_track(self.track))
+
+    @property
+    def configured(self) -> bool:
+        """False in the one phase of a campaign that lists none."""
+        return self.phase is not OPEN
+
+    @cached_property
+    def key(self) -> str:
+        return "/".join(filter(None, self.columns.values()))
+
+    @property
+    def columns(self) -> dict[str, str | None]:
+        track = self.track
+        return {
+            "phase": self.phase.name,
+            "task": track.task.id,
+            "dataset": track.dataset,
+            "variant": track.variant,
+        }
+
+    @property
+    def title(self) -> str:
+        track = self.track
+        variant = f", {track.kind.variant_label} {track.variant}" if track.variant else ""
+        return f"{track.task.id} on {track.dataset}{variant}"
+
+    @property
+    def store(self) -> TrackStore:
+        return self.schedule.rules.store.of(self.track)
+
+    @property
+    def released(self) -> bool:
+        return self.terms.released
+
+    @property
+    def input_kept_for(self) -> "PhaseTable | None":
+        """Another phase's table that still needs this input hidden."""
+        for other in self.schedule.hiding_input:
+            if other is self or other.released or _opens_after(self.phase, other.phase):
+                continue
+            if other.has_units_of(self):
+                return other
+        return None
+
+    @property
+    def hides_input(self) -> bool:
+        return self.terms.hides_input or self.input_kept_for is not None
+
+    @property
+    def withholds_problems(self) -> bool:
+        """What is wrong with a run file may quote the input, or tell a guess of it from the real thing."""
+        return self.phase.input == "hidden" or self.input_kept_for is not None
+
+    def gives_input(self, at: datetime) -> bool:
+        if not self.configured:
+            # A dataset's licence may forbid passing it on, so only the organiser's word makes it public.
+            return self.track.demonstration
+        return self.terms.has_opened(at) and not self.hides_input
+
+    def has_units_of(self, other: "PhaseTable") -> bool:
+        """Whether both score against the same truth, even under two names."""
+        ours, theirs = self.track, other.track
+        if (ours.task.id, ours.dataset) == (theirs.task.id, theirs.dataset):
+            return True
+        return self._truth is not None and self._truth == other._truth
+
+    @cached_property
+    def _truth(self) -> object:
+        track = self.track
+        if track.absence:
+            return None
+        public = track.source.public_files
+        files = {
+            role: path.resolve() for role, path in track.files.items() if role.split("/")[0] not in public
+        }
+        return track.task.spec.kind, files, track.source.settings()
+
+
+def _opens_after(later: Phase, earlier: Phase) -> bool:
+    return bool(later.opens and earlier.closes and later.opens >= earlier.closes)
+
+
+class Schedule:
+    def __init__(self, campaign: CampaignFolders, rules: Rules, tracks_of: TracksOf | None = None) -> None:
+        self.campaign, self.rules = campaign, rules
+        self.file, self.site = rules.file, rules.file.site
+        self._tracks_of = tracks_of or campaign.tracks
+        self.warnings: list[str] = []
+        if self.file.phases:
+            tables = [table for phase in self.file.phases for table in self._configured(phase)]
+        else:
+            tables = list(self._default())
+        if self.site.about and not (campaign.root / self.site.about).is_file():
+            self.warnings.append(
+                str(self.file.file.error(f"there is no file {quote(self.site.about)}.", "about"))
+            )
+        self.tables = {table.key: table for table in tables}
+        self.phases = {table.phase.name: table.phase for table in tables}
+        self.hiding_input = [table for table in tables if table.terms.hides_input]
+        for table in tables:
+            self._check(table)
+        for showing, hiding in permutations(tables, 2):
+            if showing.phase is not hiding.phase and showing.has_units_of(hiding):
+                self._check_hidden(showing, hiding)
+
+    def _default(self) -> Iterator[PhaseTable]:
+        for path in self.campaign.specs().values():
+            try:
+                tracks = self._tracks_of(Task.load(path), None)
+            except SharedTaskError as error:
+                self.warnings.append(str(error))
+                continue
+            for track in tracks:
+                if not (track.practice or track.absence):
+                    yield PhaseTable(OPEN, track, self)
+
+    def _configured(self, phase: Phase) -> Iterator[PhaseTable]:
+        specs = self.campaign.specs()
+        for written in phase.tasks:
+            name, _, dataset = written.partition("/")
+            found = match(name, specs)
+            if found is None:
+                message = f"there is no task {quote(name)}. Choose from: {some(specs, 30)}."
+                raise self.file.error(phase, "tasks", message)
+            task = Task.load(specs[found])
+            if "/" in written and not match(dataset, task.sources):
+                message = f"task {found} has no dataset {quote(dataset)}. It has: {some(task.sources, 30)}."
+                raise self.file.error(phase, "tasks", message)
+            tracks = self._tracks_of(task, dataset or None)
+            here = [track for track in tracks if not track.absence]
+            # Of a whole task, the datasets that are here. A dataset that is named stays, and is reported.
+            for track in here or tracks:
+                if track.absence:
+                    self.warnings.append(track.absence)
+                yield PhaseTable(phase, track, self)
+
+    def _check(self, table: PhaseTable) -> None:
+        if table.terms.share < 1 and (reason := table.track.indivisible):
+            raise self.file.error(table.phase, "public_share", cannot_divide(table.track.task.id, reason))
+        if not table.terms.hides_input and (other := table.input_kept_for):
+            self.warnings.append(
+                f"The phase {quote(table.phase.name)} does not give out the input of {table.title}, "
+                f"because the phase {quote(other.phase.name)} hides it. Give them different datasets."
+            )
+
+    def _check_hidden(self, showing: PhaseTable, hiding: PhaseTable) -> None:
+        if showing.terms.shows_units_of(hiding.terms):
+            message = showing.terms.showing_too_much(hiding.terms, showing.track.kind.unit[1])
+            raise self.file.error(showing.phase, "tasks", message)
+
+    @property
+    def zone(self) -> tzinfo:
+        """The campaign's time zone is the one in which its first deadline is written."""
+        zones = (phase.closes.tzinfo for phase in self.phases.values() if phase.closes)
+        return next(filter(None, zones), UTC)
+
+    def of_phase(self, name: str) -> list[PhaseTable]:
+        return [table for table in self.tables.values() if table.phase.name == name]
+
+    def table_of(self, phase: str, task: str, dataset: str, variant: str | None) -> PhaseTable | None:
+        """The table of a receipt."""
+        terms = self.rules.terms_of(phase, Dataset(task, dataset, variant))
+        return (
+            self.tables.get("/".join(filter(None, (terms.phase.name, task, dataset, variant))))
+            if terms
+            else None
+        )
