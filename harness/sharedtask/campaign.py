@@ -82,7 +82,9 @@ class CampaignFolders:
         )
 
     def track(self, task: Task, dataset: str, variant: str | None) -> Track:
-        return Track(task, dataset, variant, self.data)
+        return Track(
+            task, dataset, variant, self.data, last_scoring=lambda track: self.store.of(track).scoring()
+        )
 
     def tracks(self, task: Task, dataset: str | None = None, variant: str | None = None) -> list[Track]:
         """The task's tracks, narrowed to the dataset and the variant that are given."""

@@ -150,11 +150,11 @@ def test_missing_repeated_and_unknown_ids_are_errors_with_their_lines(campaign):
         (lines(GIVEN[:5]), "5 rows, and there are 6 items"),
         (lines([*GIVEN, "pos"]), "7: the file has 7 rows"),
         (lines(["pos", "good", *GIVEN[2:]]), "2: 'good' is not a label. The labels are: neg, pos, so-so."),
-        ("id,guess\n" + lines(f"{i},{label}" for i, _, label in ROWS), "call the column 'label'"),
+        ("id,one,other\n" + lines(f"{i},{label},pos" for i, _, label in ROWS), "could each hold the answer"),
         ("id,label,prediction\na1,pos,neg\n", "could each hold the answer"),
         (lines(f"{n},{label}" for n, label in enumerate(GIVEN)), "1: '0' is not an item's id"),
-        ('{"id": "a1", "label": "pos"}\n{"id": \n', "2: '{\"id\": ' is not one JSON object"),
-        ('[{"id": "a1", "label": "pos"}]', "Write JSON Lines"),
+        ('{"id": "a1", "label": "pos"}\n{"id": \n', "2: '{\"id\":' is not one JSON object"),
+        ('[{"id": "a1", "label": "pos"},\n', "not valid JSON"),
         ("id,label\n", "the id 'a1' is missing"),
     ],
 )
@@ -174,7 +174,7 @@ def test_a_label_in_another_case_or_with_an_underscore_is_that_label_with_a_warn
 
 
 def test_a_label_that_could_be_two_is_an_error(campaign):
-    task("Pos\npos\npos\nPos\n")
+    task("Pos\npos\npos\nPos\n", protocol='labels = ["Pos", "pos"]')
     assert "1: 'POS' is not a label" in messages(
         campaign.validate("t", write("run.txt", "POS\npos\npos\nPos"))
     )
@@ -227,7 +227,8 @@ def test_a_first_column_whose_name_ends_in_id_holds_the_ids(campaign, name):
 
 def test_ids_that_the_input_lacks_are_not_ignored_silently(campaign):
     task(lines(GOLD))
-    assert "ids that the input lacks" in messages(campaign.validate("t", write("a.txt", FORMS["spaces"])))
+    found = campaign.validate("t", write("a.txt", FORMS["spaces"]))
+    assert "ids that the input lacks" in messages(found, "error")
 
 
 @pytest.mark.parametrize("flags", [[0, 1, 0], [1.0, 0.0, 1.0], [False, False, True], "0,0,1"])
@@ -263,7 +264,7 @@ def test_the_spec_names_the_columns(campaign):
 @pytest.mark.parametrize(
     ("gold", "message"),
     [
-        ("text,sentiment\ngood film,pos\nbad film,neg\n", r"gold.txt:1: this line looks like a header"),
+        ("sentence,feeling\ngood film,pos\nbad film,neg\n", r"gold.txt:1: this line looks like a header"),
         ("id,label\na,pos\na,neg\n", r"gold.txt:3: the id 'a' is on line 2 too"),
         (lines(f"item{n}/pos" for n in range(60)), "columns were not told apart"),
         ("id,label\na,pos\nb,\n", r"gold.txt:3: the row has no label"),

@@ -13,7 +13,7 @@ from support import by_run, messages, spec, table_json, write
 MEASURES = ["BLEU", "chrF", "TER"]
 REFERENCES = [
     ["The cat sat on the mat.", "It rained\u2028all day, again.", "Yes", "We went home early that night."],
-    ["A cat was on the mat.", "It was raining all day.", "", "That night we left early."],
+    ["A cat was on the mat.", "It was raining all day.", "Sure", "That night we left early."],
 ]
 
 
@@ -71,6 +71,72 @@ def test_an_empty_line_is_a_segment(campaign, answer, valid):
     found = campaign.validate("t", write("run.txt", answer))
     assert found["valid"].all() == valid
     assert valid or "and there are 4 segments" in messages(found)
+
+
+def scored(campaign, answer):
+    added = campaign.add("t", write("run.txt", answer))
+    assert added["valid"].all(), messages(added)
+    return [by_run(campaign.table("t"))["run"][measure] for measure in MEASURES]
+
+
+def test_an_empty_further_reference_is_no_reference(campaign):
+    task([REFERENCES[0], ["", "It was raining all day.", "", ""]])
+    answer, second = (
+        ["The cat sat on the", "It rained all day", "Yes", "We"],
+        [None, "It was raining all day."],
+    )
+    references = [REFERENCES[0], [*second, None, None]]
+    metrics = (sacrebleu.BLEU(), sacrebleu.CHRF(), sacrebleu.TER())
+    expected = [metric.corpus_score(answer, references).score for metric in metrics]
+    assert scored(campaign, lines(answer)) == pytest.approx(expected)
+
+
+def test_the_language_chooses_the_tokenizer_and_text_without_spaces_needs_one(campaign):
+    references, answer = (
+        [["我们明天去海边散步。", "他把钥匙忘在家里了。"]],
+        ["我们今天去海边散步。", "他把书忘在家里了。"],
+    )
+    task(references)
+    with pytest.raises(SharedTaskError, match="Set language"):
+        campaign.add("t", write("run.txt", lines(answer)))
+    task(references, 'language = "zh-CN"')
+    metrics = (
+        sacrebleu.BLEU(trg_lang="zh"),
+        sacrebleu.CHRF(),
+        sacrebleu.TER(normalized=True, asian_support=True),
+    )
+    expected = [metric.corpus_score(answer, references).score for metric in metrics]
+    assert scored(campaign, lines(answer)) == pytest.approx(expected)
+
+
+def test_a_lone_carriage_return_ends_no_line_and_an_accent_is_the_same_in_either_form(campaign):
+    task([["Le café est fermé ce soir.", "Il pleut encore sur la ville."]])
+    answer = "Le cafe\u0301 est\rfermé ce soir.\nIl pleut encore sur la ville.\n"
+    assert scored(campaign, answer) == pytest.approx([100, 100, 0])
+
+
+WRAPPED = {
+    "tabs": lambda n, text: f"{n}\t{text}",
+    "numbers": lambda n, text: f"{n}, {text}",
+    "codes": lambda n, text: f"seg-{n} {text}",
+    "codes after": lambda n, text: f"{text} (talk_{n})",
+    "json lines": lambda n, text: json.dumps({"text": text}),
+    "lists": lambda n, text: str([text]),
+    "quotes": lambda n, text: f'"{text}"',
+    "csv": lambda n, text: f'"{text}"' if "," in text else text,
+}
+
+
+@pytest.mark.parametrize("form", WRAPPED)
+def test_what_wraps_the_segments_is_not_scored_unless_the_spec_says_so(campaign, form):
+    wrapped = [WRAPPED[form](n, text) for n, text in enumerate(REFERENCES[0])]
+    task()
+    assert not campaign.validate("t", write("run.txt", lines(wrapped)))["valid"].any()
+    task([wrapped])
+    with pytest.raises(SharedTaskError, match="verbatim = true"):
+        campaign.validate("t", "run.txt")
+    task([wrapped], "verbatim = true")
+    assert scored(campaign, lines(wrapped))[1] == pytest.approx(100)
 
 
 def test_references_of_different_lengths_are_refused(campaign):

@@ -189,7 +189,7 @@ def test_the_manuals_example_works(campaign):
     )
     write("tasks/regression.py", code)
     write("tasks/numbers.toml", settings)
-    write("tasks/truth.txt", "1\n2\n3\n4\n")
-    campaign.add("numbers", [write("near.txt", "1 2 3 6"), write("far.txt", "4 5 6 7")])
+    write("tasks/truth.csv", "1\n2\n3\n4\n")
+    campaign.add("numbers", [write("near.txt", "1\n2\n3\n6"), write("far.txt", "4\n5\n6\n7")])
     table = campaign.table("numbers", reference="far", measures="RMSE", test="randomisation")
     assert list(table["RMSE"]) == [1, 3] and table["p"][0] == 2 / 16

@@ -1,5 +1,6 @@
 """The kind `scorer`, with real programs in a real sandbox."""
 
+import gzip
 import io
 import threading
 import zipfile
@@ -159,6 +160,35 @@ def test_a_zip_is_one_answer_of_several_files(campaign):
         "t_Red_1": 2,
         "t_Red_2": 2,
     }
+
+
+@pytest.mark.parametrize(
+    ("reads", "sent"), [("", "mine/"), ("", "a/res/"), ("out/", "out/"), ("out/", "a/out/")]
+)
+def test_a_zipped_folder_is_taken_away_unless_the_scorer_expects_it(campaign, reads, sent):
+    task()
+    write(
+        "tasks/judge/score.py",
+        f"import os, sys\nfound = sum(os.path.exists(sys.argv[1] + '/res/{reads}' + name) for name in 'xy')\n"
+        "print('error:', found, file=open(sys.argv[2] + '/scores.txt', 'w'))",
+    )
+    campaign.add("t", write("run.zip", zipped({f"{sent}x": "1", f"{sent}y": "2"})))
+    assert list(campaign.table("t")["error"]) == [2]
+
+
+def test_a_zip_must_hold_the_answer_that_the_spec_names(campaign):
+    task(protocol='answer_name = "answer.txt"')
+    found = campaign.validate("t", write("run.zip", zipped({"mine.txt": TRUTH})))
+    assert "no 'answer.txt', which the scorer reads. It has: mine.txt" in messages(found, "error")
+
+
+def test_an_answer_that_the_scorer_wants_gzipped_reaches_it_so(campaign):
+    task(protocol='answer_name = "answer.gz"')
+    script = Path("tasks/judge/score.py")
+    gzipped = '__import__("gzip").open(given + "/res/answer.gz")'
+    write(script, script.read_text().replace('open(given + "/res/answer.txt")', gzipped))
+    campaign.add("t", [write("packed.gz", gzip.compress(b"2 3 4 5 6")), write("plain.txt", "2 3 4 5 6 ")])
+    assert list(campaign.table("t")["error"]) == [1, 1]
 
 
 @pytest.mark.parametrize(

@@ -15,9 +15,9 @@ GOLD = (
 )
 
 
-def task(gold=GOLD, measures=("span-F1",), protocol=""):
+def task(gold=GOLD, measures=("span-F1",), protocol="", keys=""):
     write("tasks/gold.conll", gold)
-    return spec("tagging", list(measures), 'gold = "gold.conll"', tables=f"[protocol]\n{protocol}")
+    return spec("tagging", list(measures), f'gold = "gold.conll"\n{keys}', tables=f"[protocol]\n{protocol}")
 
 
 def scores(campaign, answer):
@@ -65,6 +65,51 @@ def test_any_sequence_of_tags_scores_as_in_seqeval(campaign, scheme, strict):
 def test_every_form_of_an_answer_scores_the_same(campaign, change):
     task()
     assert scores(campaign, change(GOLD.replace("Oslo B-LOC", "Oslo O")))["span-F1"] == pytest.approx(0.8)
+
+
+def each_line(text, change):
+    """`change` takes a token's number in its sentence, the token and its tag."""
+    blocks = [[line.split() for line in block.splitlines()] for block in text.split("\n\n")]
+    return "\n".join("".join(change(n, *row) + "\n" for n, row in enumerate(rows, 1)) for rows in blocks)
+
+
+LAYOUTS = {
+    "header": lambda text: "word label\n" + text,
+    "numbers": lambda text: each_line(text, lambda n, token, tag: f"{n}\t{token}\t{tag}"),
+    "further columns": lambda text: each_line(text, lambda n, token, tag: f"{n}\t{token}\t{tag}\t_\t0.9"),
+    "phrases": lambda text: each_line(text, lambda n, token, tag: f"{token} NN B-NP {tag}"),
+    "csv": lambda text: "token,tag\n" + text.replace(" ", ",").replace("\n\n", "\n,\n"),
+    "comments": lambda text: "#doc7\n" + text.replace("\n\nIt", "\n\n# text = It rained\nIt"),
+    "BILOU": lambda text: text.replace("I-PER", "L-PER").replace("B-LOC", "U-LOC"),
+    "BMES": lambda text: text.replace("I-PER", "E-PER").replace("B-LOC", "S-LOC"),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_every_layout_of_the_gold_and_the_answer_scores_the_same(campaign, layout):
+    task(LAYOUTS[layout](GOLD))
+    answer = LAYOUTS[layout](GOLD.replace("Oslo B-LOC", "Oslo O"))
+    assert scores(campaign, answer)["span-F1"] == pytest.approx(0.8)
+    assert not messages(campaign.validate("t", "run.conll"))
+    assert not messages(campaign.validate("t", write("plain.conll", GOLD)), "error")
+
+
+def test_of_two_columns_of_tags_the_spec_names_one(campaign):
+    def nested(text):
+        return "n word outer inner\n" + each_line(text, lambda n, token, tag: f"{n} {token} {tag} O")
+
+    task(nested(GOLD))
+    with pytest.raises(SharedTaskError, match=r"columns 3 and 4 each hold tags\. Set tag_column"):
+        campaign.validate("t", write("run.txt", GOLD))
+    task(nested(GOLD), keys='tag_column = "outer"\ntoken_column = 2')
+    assert scores(campaign, nested(GOLD.replace("Oslo B-LOC", "Oslo O")))["span-F1"] == pytest.approx(0.8)
+
+
+def test_every_mistake_is_told_at_once_in_line_order(campaign):
+    task()
+    answer = GOLD.replace("left O\n", "").replace("saw O", "saw what").replace("all O\n", "all O\nof O\n")
+    (found,) = campaign.validate("t", write("run.txt", answer))["problems"]
+    assert [problem["line"] for problem in found] == [3, 8, 14]
 
 
 def test_a_respelled_token_is_a_warning(campaign):

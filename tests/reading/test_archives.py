@@ -66,7 +66,7 @@ def test_what_cannot_be_read_is_rejected_with_its_cause(campaign, name, content,
 
 def test_a_file_that_unpacks_past_the_limit_is_refused_in_bounded_memory(campaign):
     campaign.validate("1A", write(NAME, GOOD))
-    bomb = write(f"{NAME}.gz", gzip.compress(b"1\n" * 500_000) * 2000)
+    bomb = write(f"{NAME}.gz", gzip.compress((b"1" + b" " * 998 + b"\n") * 1000) * 2000)
     tracemalloc.start()
     said = messages(campaign.validate("1A", bomb))
     peak = tracemalloc.get_traced_memory()[1]

@@ -109,7 +109,7 @@ def test_a_table_reads_the_same_however_it_was_saved(text):
         ("SA-1;S;1\nSA-1;S;2", ":3: problem 'SA-1' is listed twice"),
         ("SA-1;X;1", ":2: the type 'X'"),
         ("SA-1;S;1;2", ":2: the row has 4 cells"),
-        ('SA-1;S;"1', ":2: the row's quotes"),
+        ('SA-1;S;"1;2', ":2: the row's quotes"),
     ],
 )
 def test_an_ambiguous_row_is_an_error_with_its_line(rows, message):

@@ -132,7 +132,7 @@ def _examine(
     problems = [
         (file.route.incoming.name, problem)
         for file in files
-        for problem in file.problems
+        for problem in file.all_problems
         if problem.message != ALL_ZERO
     ]
     if not all(file.valid for file in files):

@@ -104,6 +104,8 @@ def _finish(result: "FilesResult", as_json: bool) -> None:
         print(json.dumps([file.as_json() for file in files], indent=1))
     elif files:
         print_lines([line for file in files for line in report_lines(file, file.route.incoming.shown)])
+    if any(file.unlisted for file in files) and not as_json:
+        print("To list every problem by itself, pass --feedback DIR or --json.")
     if len(files) > 1 and not as_json:
         valid = sum(file.valid for file in files)
         print(f"{count(len(files), 'file')}: {valid:,} valid, {len(files) - valid:,} rejected.")

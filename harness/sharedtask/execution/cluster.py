@@ -49,6 +49,7 @@ class Address:
     variant: str | None
     data_folder: Path
     measures: tuple[str, ...]
+    input_as_released: bool
     fingerprint: tuple[tuple[str, str], ...]
 
 
@@ -65,6 +66,7 @@ def _track_at(address: Address) -> Track:
     tracks = [Track(task, address.dataset, address.variant, folder, address.measures) for folder in folders]
     if not (track := next((track for track in tracks if not track.absence), None)):
         raise SharedTaskError(f"On the worker {platform.node()}, {tracks[0].absence}")
+    track.input_as_released = address.input_as_released
     if differing := [name for name, value in address.fingerprint if _fingerprint(track).get(name) != value]:
         raise SharedTaskError(
             f"A worker differs from this machine in: {', '.join(differing)}. "
@@ -215,6 +217,7 @@ class ClusterWorkers(WorkerPool):
             track.variant,
             track.finder.data_folder,
             tuple(track.measures),
+            track.input_as_released,
             tuple(_fingerprint(track).items()),
         )
 

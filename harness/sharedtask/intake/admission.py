@@ -11,6 +11,7 @@ from sharedtask.evaluation.results import record_track
 from sharedtask.model.records import BASELINE_SUFFIX, BASELINE_TEAM, CaseRecord, Outcome, Role, Run
 from sharedtask.model.track import Track
 from sharedtask.phases.settings import Membership
+from sharedtask.reading.text import normal
 from sharedtask.store.files import now
 from sharedtask.store.runs import StoredRun
 from sharedtask.store.tracks import TrackStore
@@ -80,7 +81,7 @@ def checked_name(what: str, name: str) -> str:
         raise SharedTaskError(
             f"The team name {quote(name)} is kept for the task's own baselines. Choose another."
         )
-    return name.strip()
+    return normal(name.strip())
 
 
 def checked_id(submission: str) -> str:

@@ -12,7 +12,7 @@ from sharedtask.intake.routing import Route
 from sharedtask.model.file_hooks import FileHooks, SentFile
 from sharedtask.model.records import ALL_ZERO, Outcome
 from sharedtask.model.track import Track
-from sharedtask.reading.problems import Problem, Problems, UnreadableError
+from sharedtask.reading.problems import Problem, Problems, UnreadableError, in_full
 
 
 @dataclass
@@ -28,6 +28,12 @@ class Checked:
     scored: Scored | None = None
     result: str = ""
     outcome: Outcome = Outcome.OK
+    unlisted: Sequence[Problem] = ()
+    """The problems that `problems` only counts."""
+
+    @property
+    def all_problems(self) -> list[Problem]:
+        return in_full(self.problems, self.unlisted)
 
     @property
     def valid(self) -> bool:
@@ -43,7 +49,7 @@ class Checked:
         self.problems.append(Problem("error", None, message, remedy))
 
     def as_json(self) -> dict[str, object]:
-        problems = [{"severity": p.severity, "line": p.line, "message": p.message} for p in self.problems]
+        problems = [{"severity": p.severity, "line": p.line, "message": p.message} for p in self.all_problems]
         found = {"file": self.route.incoming.shown, "valid": self.valid, "problems": problems}
         return found if self.outcome == Outcome.OK else {**found, "outcome": self.outcome.value}
 
@@ -69,6 +75,14 @@ def examine(track: Track, case: str, content: bytes, score: bool) -> Examined:
     return Examined(replace(parsed, answer=None), parsed.answer.problem_ids, scored)
 
 
+def _most_rows(track: Track, case: str) -> int | None:
+    try:
+        return track.kind.most_rows(track.public_manifest(case))
+    except SharedTaskError:
+        # The check meets this fault again, and blames the task for it.
+        return None
+
+
 @dataclass(frozen=True)
 class Checker:
     workers: Workers
@@ -81,7 +95,10 @@ class Checker:
             return checked
         try:
             if track:
-                checked.content = route.incoming.read(track.kind.most_bytes, track.kind.longest_line)
+                kind = track.kind
+                checked.content = route.incoming.read(
+                    kind.most_bytes, kind.longest_line, _most_rows(track, route.case)
+                )
                 checked.answer_hash = sha256(checked.content)
             else:
                 # A file that cannot be opened, such as a broken zip, is better told that than about its name.
@@ -105,10 +122,12 @@ class Checker:
                 self._take(checked, route.track, found)
         if self.strict:
             checked.problems = [replace(problem, severity="error") for problem in checked.problems]
+            checked.unlisted = [replace(problem, severity="error") for problem in checked.unlisted]
         return checked
 
     def _take(self, checked: Checked, track: Track, found: Examined) -> None:
         checked.problems += found.parsed.problems
+        checked.unlisted = found.parsed.unlisted
         checked.scored = Scored.failed(found.parsed.failure) if found.parsed.failure else found.scored
         if checked.valid and not found.parsed.failure:
             problems = Problems()

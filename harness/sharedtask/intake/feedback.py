@@ -8,8 +8,9 @@ from sharedtask.files import safe_name
 from sharedtask.intake.checking import Checked
 
 
-def report_lines(checked: Checked, file: str) -> list[str]:
-    return [*(problem.located(file) for problem in checked.problems), printable(f"{file}: {checked.summary}")]
+def report_lines(checked: Checked, file: str, in_full: bool = False) -> list[str]:
+    problems = checked.all_problems if in_full else checked.problems
+    return [*(problem.located(file) for problem in problems), printable(f"{file}: {checked.summary}")]
 
 
 def write_feedback(files: Sequence[Checked], folder: Path) -> None:
@@ -21,7 +22,7 @@ def write_feedback(files: Sequence[Checked], folder: Path) -> None:
         name = safe_name(team) if team else "@no-team"
         heading = f"Run files of team {team}" if team else "Run files whose names give no team"
         lines = reports.setdefault(name.casefold(), (name, [heading]))[1]
-        lines += ["", *report_lines(checked, checked.route.incoming.name)]
+        lines += ["", *report_lines(checked, checked.route.incoming.name, in_full=True)]
     folder.mkdir(parents=True, exist_ok=True)
     for name, lines in reports.values():
         (folder / f"{name}.txt").write_bytes(("\n".join(lines) + "\n").encode())

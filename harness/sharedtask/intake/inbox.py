@@ -12,15 +12,7 @@ from typing import IO
 
 from sharedtask.errors import SharedTaskError
 from sharedtask.intake.incoming import Incoming
-from sharedtask.reading.archives import (
-    DAMAGED,
-    file_name,
-    is_clutter,
-    is_tar,
-    is_zip,
-    tar_members,
-    why_not_opened,
-)
+from sharedtask.reading.archives import DAMAGED, LINK, Member, file_name, is_clutter, is_tar, is_zip, members
 from sharedtask.reading.problems import UnreadableError
 
 MOST_FILES = 10_000
@@ -30,7 +22,6 @@ MOST_INNER_ARCHIVE_BYTES = 10**9
 MOST_UNPACKED_BYTES = 50 * 10**9
 # No kind takes a larger file, so a tar need not be read through one.
 MOST_MEMBER_BYTES = 2 * 10**9
-LINK = "this is a symbolic link, which is not followed. Send the file."
 
 
 class Inbox(ExitStack):
@@ -68,7 +59,7 @@ class Inbox(ExitStack):
     def _visit(self, path: Path, depth: int) -> Iterator[Incoming]:
         refused = partial(Incoming.refused, path.name, str(path))
         if depth and path.is_symlink():
-            yield refused(LINK)
+            yield refused(f"this {LINK}")
         elif depth > MOST_FOLDER_DEPTH:
             yield refused(f"folders are nested past the limit of {MOST_FOLDER_DEPTH}.")
         elif path.is_dir():
@@ -86,12 +77,11 @@ class Inbox(ExitStack):
 
     def _unpack(self, bundle: Incoming, nesting: int) -> Iterator[Incoming]:
         try:
-            stream, links = self.enter_context(bundle.open()), list[str]()
+            stream, found = self.enter_context(bundle.open()), list[Member]()
             if is_tar(bundle.name):
-                stream, links = self._as_zip(stream)
-            archive = self.enter_context(zipfile.ZipFile(stream))
-            members = [member for member in archive.infolist() if file_name(member.filename)]
-            _check_size(len(members), sum(member.file_size for member in members))
+                stream, found = self._as_zip(stream, bundle.name)
+            found += [member for member in members(stream) if file_name(member.name)]
+            _check_size(len(found), sum(member.size for member in found))
         except UnreadableError as error:
             yield Incoming.refused(bundle.name, bundle.shown, str(error))
             return
@@ -99,18 +89,17 @@ class Inbox(ExitStack):
             reason = f"the archive cannot be opened ({error}). Pack the files again."
             yield Incoming.refused(bundle.name, bundle.shown, reason)
             return
-        for link in links:
-            yield Incoming.refused(file_name(link) or link, f"{bundle.shown}/{link}", LINK)
-        for member in sorted(members, key=lambda member: member.filename):
-            name, shown = file_name(member.filename) or "", f"{bundle.shown}/{member.filename}"
-            if fault := why_not_opened(member) or self._why_not_unpacked(name, member.file_size, nesting):
+        for member in sorted(found, key=lambda member: member.name):
+            name, shown = file_name(member.name) or "", f"{bundle.shown}/{member.name}"
+            if member.fault:
+                yield Incoming.refused(name, shown, f"this {member.fault}")
+            elif fault := self._why_not_unpacked(name, member.size, nesting):
                 yield Incoming.refused(name, shown, fault)
             elif self._is_bundle(name):
-                self._inner_archive_bytes += member.file_size
-                in_memory = partial(_in_memory, archive, member)
-                yield from self._unpack(Incoming(name, shown, in_memory), nesting + 1)
+                self._inner_archive_bytes += member.size
+                yield from self._unpack(Incoming(name, shown, partial(_in_memory, member)), nesting + 1)
             else:
-                yield Incoming(name, shown, partial(archive.open, member))
+                yield Incoming(name, shown, member.open)
 
     def _why_not_unpacked(self, name: str, size: int, nesting: int) -> str | None:
         if self._is_bundle(name) and nesting == MOST_NESTING:
@@ -119,24 +108,22 @@ class Inbox(ExitStack):
             return "archives inside archives pass the limit of 1 GB in all. Unpack them."
         return None
 
-    def _as_zip(self, tar: IO[bytes]) -> tuple[IO[bytes], list[str]]:
-        """A tar's files as a temporary zip, which can be read in any order, and the names of its links."""
+    def _as_zip(self, tar: IO[bytes], name: str) -> tuple[IO[bytes], list[Member]]:
+        """A tar's files as a temporary zip, which can be read in any order, and its links."""
         packed, links, size = self.enter_context(tempfile.TemporaryFile()), [], 0  # noqa: SIM115
         with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-            for member, content in tar_members(tar):
+            for member in members(tar, name):
                 size += member.size
                 _check_size(len(archive.filelist), size)
                 if member.size > MOST_MEMBER_BYTES:
                     raise UnreadableError("the archive holds a file past the limit of 2 GB, unpacked.")
                 if not file_name(member.name):
                     continue
-                if content is None:
-                    links.append(member.name)
+                if member.fault:
+                    links.append(member)
                     continue
-                # A zip's names are UTF-8, and a tar's are any bytes.
-                name = member.name.encode(errors="replace").decode()
-                with archive.open(name, "w", force_zip64=True) as copy:
-                    shutil.copyfileobj(content, copy)
+                with archive.open(member.name, "w", force_zip64=True) as copy:
+                    shutil.copyfileobj(member.open(), copy)
         return packed, links
 
 
@@ -147,6 +134,6 @@ def _check_size(files: int, size: int) -> None:
         )
 
 
-def _in_memory(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
-    with archive.open(member) as stream:
-        return io.BytesIO(stream.read(member.file_size))
+def _in_memory(member: Member) -> IO[bytes]:
+    with member.open() as stream:
+        return io.BytesIO(stream.read(member.size))

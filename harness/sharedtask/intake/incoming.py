@@ -8,6 +8,7 @@ from typing import IO
 
 from sharedtask.reading.archives import COMPRESSED, DAMAGED, decompressed
 from sharedtask.reading.problems import UnreadableError
+from sharedtask.reading.text import check_rows, is_binary_table, normal
 
 MOST_LINES = 20_000_000
 CHUNK_BYTES = 1 << 20
@@ -32,15 +33,15 @@ class Incoming:
 
     @property
     def run_name(self) -> str:
-        return re.sub(rf"(?i)(\.txt)?({COMPRESSED})?$", "", self.name, count=1)
+        return re.sub(rf"(?i)(\.txt)?({COMPRESSED})?$", "", normal(self.name), count=1)
 
-    def read(self, most_bytes: int, longest_line: int) -> bytes:
+    def read(self, most_bytes: int, longest_line: int, most_rows: int | None = None) -> bytes:
         """The unpacked content. Reading stops as soon as a limit is passed."""
         try:
             content = self._small(most_bytes)
             if content is not None and _has_short_lines(content, longest_line):
                 return content
-            if self._is_blank(most_bytes, longest_line):
+            if self._is_blank(most_bytes, longest_line, most_rows):
                 return b""
             return self._whole(most_bytes, longest_line)
         except DAMAGED as error:
@@ -57,10 +58,10 @@ class Incoming:
                 chunks.append(chunk)
         return b"".join(chunks)
 
-    def _is_blank(self, most_bytes: int, longest_line: int) -> bool:
+    def _is_blank(self, most_bytes: int, longest_line: int, most_rows: int | None) -> bool:
         """Reads all of the file, and raises where it passes a limit."""
         with self.open() as stream:
-            chunks = _chunks_within(decompressed(stream), most_bytes, longest_line)
+            chunks = _chunks_within(decompressed(stream), most_bytes, longest_line, most_rows)
             return {chunk.isspace() for chunk in chunks} == {True}
 
     def _whole(self, most_bytes: int, longest_line: int) -> bytes:
@@ -77,12 +78,16 @@ def _has_short_lines(content: bytes, longest_line: int) -> bool:
     return all(content.find(b"\n", end - step, end) >= 0 for end in range(step, len(content) + 1, step))
 
 
-def _chunks_within(stream: IO[bytes], most_bytes: int, longest_line: int) -> Iterator[bytes]:
+def _chunks_within(
+    stream: IO[bytes], most_bytes: int, longest_line: int, most_rows: int | None = None
+) -> Iterator[bytes]:
     size, lines, line_start = 0, 1, 0
     while chunk := stream.read(min(CHUNK_BYTES, longest_line)):
         # Programs write JSON as one line.
-        if not size and chunk.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"{"):
+        if not size and chunk.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith((b"{", b"[")):
             longest_line = most_bytes
+        if not size and is_binary_table(chunk):
+            longest_line, most_rows = most_bytes, None
         start, size = size, size + len(chunk)
         if size > most_bytes:
             raise UnreadableError(
@@ -96,6 +101,7 @@ def _chunks_within(stream: IO[bytes], most_bytes: int, longest_line: int) -> Ite
         if ends:
             line_start = start + max(chunk.rfind(b"\n"), chunk.rfind(b"\r")) + 1
         lines += chunk.count(b"\n") or chunk.count(b"\r")
+        check_rows(lines - 1, most_rows)
         if lines > MOST_LINES:
             raise UnreadableError(f"the file has more than the limit of {MOST_LINES:,} lines.")
         yield chunk

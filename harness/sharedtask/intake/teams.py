@@ -7,9 +7,9 @@ from pathlib import Path
 from sharedtask.errors import quote
 from sharedtask.intake.admission import checked_name
 from sharedtask.model.run_names import RunName, take
-from sharedtask.reading.delimited import DelimitedFile
 from sharedtask.reading.problems import Problem
-from sharedtask.reading.text import reading
+from sharedtask.reading.tables import TableFile
+from sharedtask.reading.text import normal, reading
 
 
 @dataclass(frozen=True)
@@ -21,14 +21,14 @@ class TeamsInNames:
 
     def read(self, name: RunName) -> tuple[str | None, str, list[Problem]]:
         """The team, the id, and any doubts."""
-        team, submission = take(name.rest, [self.team] if self.team else [])
+        team, submission = take(name.rest, [normal(self.team)] if self.team else [])
         if not team:
             team, submission = take(name.rest, self.known)
         structured = name.claimed or name.method
         if not team and structured and name.rest.count("_") == 1 and not name.rest.startswith("_"):
             team, submission = name.rest.split("_")
         doubts = []
-        if self.team and team and team.casefold() != self.team.casefold():
+        if self.team and team and team.casefold() != normal(self.team).casefold():
             message = f"the name says team {quote(team)}, so it does not go to team {quote(self.team)}."
             doubts.append(Problem("warning", None, message))
         elif structured and not (team or self.team):
@@ -46,9 +46,10 @@ def read_teams(path: Path | None) -> dict[str, str]:
     teams: dict[str, tuple[str, str]] = {}
     if path:
         with reading(path) as problems:
-            table = DelimitedFile(path, ["team"], problems)
+            table = TableFile(path, ["team"], problems)
             shown = next((column for column in ("name", "display_name") if table.has(column)), "team")
             for line, (team, name) in table.rows("team", shown):
+                team, name = normal(team), normal(name)
                 if not team:
                     problems.error("the row has no team.", line, "team")
                 elif teams.setdefault(team.casefold(), (team, name or team)) != (team, name or team):

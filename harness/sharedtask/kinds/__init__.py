@@ -1,5 +1,6 @@
 """The code behind each family of tasks, and what a new kind builds on. See docs/new-kind.md."""
 
+from sharedtask.kinds.items import ItemKind, ItemSource, read_number
 from sharedtask.model.counts import Counts
 from sharedtask.model.kind import Answer, Kind, Manifest
 from sharedtask.model.predictions import Predictions
@@ -12,6 +13,8 @@ __all__ = [
     "Counts",
     "File",
     "Files",
+    "ItemKind",
+    "ItemSource",
     "Kind",
     "Manifest",
     "Measure",
@@ -20,4 +23,5 @@ __all__ = [
     "Problems",
     "Source",
     "UnitScores",
+    "read_number",
 ]

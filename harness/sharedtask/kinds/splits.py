@@ -6,6 +6,8 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from typing import TypeVar
 
+from sharedtask.errors import SharedTaskError
+
 Item = TypeVar("Item")
 
 
@@ -29,3 +31,12 @@ def stratified_folds(labels: Sequence[Hashable], folds: int, seed: object) -> li
     for turn, row in enumerate(row for rows in by_label.values() for row in rows):
         assigned[row] = turn % folds
     return assigned
+
+
+def practice_rows(rows: int) -> tuple[range, list[int]]:
+    """Every fifth row of an export's training data, which is held out for a practice score, and the rest."""
+    if rows < 5:
+        raise SharedTaskError(
+            "This export has no training data to practise on. `validate` checks a run file."
+        )
+    return range(4, rows, 5), [row for row in range(rows) if row % 5 != 4]

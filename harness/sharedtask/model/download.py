@@ -4,16 +4,15 @@ import logging
 import shutil
 import sys
 import tempfile
-import zipfile
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import pooch
 
-from sharedtask.errors import SharedTaskError
+from sharedtask.errors import SharedTaskError, quote
 from sharedtask.files import file_digest
 from sharedtask.model.spec import Download
-from sharedtask.reading.archives import DAMAGED, decompressed, is_tar, tar_members
+from sharedtask.reading.archives import DAMAGED, is_archive, is_zip, members
 from sharedtask.reading.problems import UnreadableError
 
 log = logging.getLogger(__name__)
@@ -50,33 +49,36 @@ def _retrieve(wanted: Download, archive: Path) -> dict[Path, Path]:
         _check(member, wanted)
         return {Path(Path(wanted.member).name): member}
     _check(archive, wanted)
+    if not is_archive(archive.name):
+        return {Path(archive.name): archive}
     if archive.name.endswith((".zip", ".tar", ".tar.gz", ".tgz")):
         return _unpacked(archive)
-    if is_tar(archive.name):
-        plain = archive.with_name("plain.tar")
-        with archive.open("rb") as packed, plain.open("wb") as copy:
-            shutil.copyfileobj(decompressed(packed), copy)
-        # A spec may pass such an archive on as it is, so it is kept beside its files.
-        return {**_unpacked(plain), Path(archive.name): archive}
-    return {Path(archive.name): archive}
+    # A spec may pass such an archive on as it is, so it is kept beside its files.
+    return {**_unpacked(archive), Path(archive.name): archive}
 
 
 def _unpacked(archive: Path) -> dict[Path, Path]:
-    unpack = pooch.Unzip if archive.suffix == ".zip" else pooch.Untar
-    files = unpack(extract_dir="unpacked")(str(archive), "download", None)
-    return {Path(file).relative_to(archive.with_name("unpacked")): Path(file) for file in files}
+    files = {}
+    with archive.open("rb") as packed:
+        for member in members(packed, archive.name):
+            if member.leads_outside:
+                raise UnreadableError(f"{quote(member.name)} points outside the archive.")
+            if member.fault:
+                log.warning("%s is left out, since it %s", quote(member.name), member.fault)
+                continue
+            target = archive.with_name("unpacked") / member.path
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with target.open("wb") as copy:
+                shutil.copyfileobj(member.open(), copy)
+            files[Path(member.path)] = target
+    return files
 
 
 def _member(archive: Path, name: str) -> bytes:
-    if archive.suffix == ".zip":
-        with zipfile.ZipFile(archive) as zipped:
-            if name in zipped.namelist():
-                return zipped.read(name)
-    else:
-        with archive.open("rb") as packed:
-            for member, content in tar_members(packed):
-                if content and member.name == name:
-                    return content.read()
+    with archive.open("rb") as packed:
+        for member in members(packed, archive.name if is_zip(archive.name) else ".tar"):
+            if member.name == name and not member.fault:
+                return member.open().read()
     raise OSError(f"the archive has no file {name}")
 
 

@@ -20,6 +20,8 @@ from sharedtask.reading.text import decode
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
+ROWS_ALWAYS_READ = 100_000
+SPARE_ROWS_FACTOR = 20
 Data = TypeVar("Data")
 Value = TypeVar("Value")
 Manifest = Mapping[str, Any]
@@ -111,6 +113,18 @@ class Kind(Settings, FileHooks, Generic[Data, Value]):
         if not text or text.isspace():
             raise UnreadableError(EMPTY)
         return self.parse(text, manifest, problems)
+
+    def rows_needed(self, manifest: Manifest) -> int | None:
+        """About how many lines an answer has. A file with very many more is refused unread."""
+        return None
+
+    def most_rows(self, manifest: Manifest) -> int | None:
+        needed = self.rows_needed(manifest)
+        return None if needed is None else max(ROWS_ALWAYS_READ, SPARE_ROWS_FACTOR * needed)
+
+    def load_as_released(self, source: Any, files: Files) -> Data:
+        """In place of `load`, for a dataset whose teams already have the input that version 0.2.0 made."""
+        return self.load(source, files)
 
     def ids_and_labels(self, data: Data) -> tuple[Sequence[str], Sequence[Hashable]] | None:
         """The public input's ids, and their true labels, in the order in which participants get them."""

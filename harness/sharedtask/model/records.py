@@ -3,15 +3,16 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from sharedtask.errors import some
 from sharedtask.model.counts import Counts
 from sharedtask.model.old_data import KEYS_OF_FROZEN_TABLES
 from sharedtask.model.spec import TableSettings, TestName
 from sharedtask.reading.problems import Problem
+from sharedtask.reading.text import normal
 
 FORMAT = 3
 # How a table's tests are made. A freeze keeps its number, so a change to any p or range needs a new one.
@@ -91,7 +92,7 @@ class Run(Extensible):
     dataset: str
     variant: str | None
     name: str
-    team: str | None
+    team: Annotated[str, AfterValidator(normal)] | None
     submission: str
     """The id that the team gave. Runs of one program, or of one idea, may share it."""
     origin: Literal["baseline", "program", "file"]
@@ -242,6 +243,8 @@ class Scoring(Record):
     dataset_note: str = ""
     """The one of the notes that the organiser wrote. The kind's own may count hidden units."""
     shown: Shown | None = None
+    input_as_released: bool = False
+    """Teams had this dataset's input from version 0.2.0, so it is still made in that way."""
     size_label: str | None
     default_test: TestName
     test_to_train: float | None

@@ -37,6 +37,7 @@ class Track:
         variant: str | None,
         data_folder: Path,
         more_measures: Sequence[str] = (),
+        last_scoring: Callable[["Track"], Scoring | None] = lambda track: None,
     ) -> None:
         self.task, self.dataset, self.variant = task, dataset, variant
         self.kind, self.source = task.kind, task.sources[dataset]
@@ -46,6 +47,7 @@ class Track:
         self.practice = isinstance(self.source, Exported)
         self.stored_as = f"{dataset}-practice" if self.practice else dataset
         self.place = place_of(task.id, self.stored_as, variant)
+        self._last_scoring = last_scoring
         self._loaded: list[Any] = []
         self._unloadable: SharedTaskError | None = None
         self._loading = threading.Lock()
@@ -55,7 +57,13 @@ class Track:
         return f"task {self.task.id} on {self.stored_as}{variant}"
 
     def with_measures(self, more: Sequence[str]) -> "Track":
-        return Track(self.task, self.dataset, self.variant, self.finder.data_folder, more)
+        return Track(self.task, self.dataset, self.variant, self.finder.data_folder, more, self._last_scoring)
+
+    @cached_property
+    def input_as_released(self) -> bool:
+        """Whether the store knew this dataset under version 0.2.0. Its teams then keep their input."""
+        last = self._last_scoring(self)
+        return last is not None and (last.format <= 2 or last.input_as_released)
 
     @cached_property
     def files(self) -> dict[str, Path]:
@@ -93,7 +101,8 @@ class Track:
     def _load(self) -> Any:
         with self._kind_at_work():
             if not self.practice:
-                return self.kind.load(self.source, self.files)
+                load = self.kind.load_as_released if self.input_as_released else self.kind.load
+                return load(self.source, self.files)
             folder = self.exported_case(self.cases[0]).parent
             return self.kind.practice(folder, self.public_manifest(self.cases[0]))
 
@@ -134,7 +143,8 @@ class Track:
     @cached_property
     def _key(self) -> str:
         # Our own version is left out, since the scorer's hash covers all of our code that matters.
-        return digest(self.hashes, {name: self.versions[name] for name in self.kind.libraries})
+        libraries = {name: self.versions[name] for name in self.kind.libraries}
+        return digest(self.hashes, libraries, self.input_as_released)
 
     def _remembered(self, key: str, compute: Callable[[], object]) -> Any:
         """A fact about the data, kept in the cache so that most commands need not load the data."""
@@ -257,6 +267,7 @@ class Track:
             demonstration=self.demonstration,
             indivisible=self.indivisible,
             dataset_note=self.source.note,
+            input_as_released=self.input_as_released,
             size_label=kind.size_label,
             default_test=kind.default_test,
             test_to_train=kind.test_to_train(),

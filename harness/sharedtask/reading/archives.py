@@ -1,29 +1,41 @@
 """Compressed files and archives, opened by their libraries."""
 
+import bz2
+import gzip
 import io
 import lzma
 import re
+import stat
 import sys
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePosixPath
 from typing import IO, Any, cast
 
 from isal.isal_zlib import error as IsalError
 from xopen import xopen
 
-from sharedtask.errors import some
+from sharedtask.errors import quote, some
 from sharedtask.reading.problems import UnreadableError
 
 if sys.version_info >= (3, 14):
-    from compression.zstd import ZstdError
+    from compression import zstd
 else:
-    from backports.zstd import ZstdError
+    from backports import zstd
 
 COMPRESSED = r"\.(?:gz|bz2|xz|zst)"
+# For each ending of a name, how such a file starts and what makes one.
+COMPRESSORS: dict[str, tuple[bytes, Callable[[bytes], bytes]]] = {
+    ".gz": (b"\x1f\x8b", partial(gzip.compress, compresslevel=1, mtime=0)),
+    ".bz2": (b"BZh", bz2.compress),
+    ".xz": (b"\xfd7zXZ", partial(lzma.compress, preset=0)),
+    ".zst": (b"\x28\xb5\x2f\xfd", zstd.compress),
+}
 # What the libraries raise for a file that is cut short or is not what it claims.
 DAMAGED: tuple[type[Exception], ...] = (
     OSError,
@@ -33,12 +45,17 @@ DAMAGED: tuple[type[Exception], ...] = (
     cast(type[Exception], IsalError),
     zlib.error,
     lzma.LZMAError,
-    ZstdError,
+    zstd.ZstdError,
     zipfile.BadZipFile,
     tarfile.TarError,
 )
 MOST_TAR_HEADER_BYTES = 1_000_000
 MOST_MEMBERS = 100_000
+MOST_DEPTH = 50
+LONGEST_NAME_BYTES = 255
+LONGEST_PATH_BYTES = 2000
+LINK = "is a symbolic link, which is not followed. Put the file itself in its place."
+NOT_PLAIN = "is a symbolic link, a pipe or a device, which is not followed. Put a plain file in its place."
 
 
 def is_zip(name: str) -> bool:
@@ -47,6 +64,10 @@ def is_zip(name: str) -> bool:
 
 def is_tar(name: str) -> bool:
     return bool(re.search(rf"(?i)\.(?:tar(?:{COMPRESSED})?|tgz|tbz2?|txz|tzst)$", name))
+
+
+def is_archive(name: str) -> bool:
+    return is_zip(name) or is_tar(name)
 
 
 def bare_name(name: str) -> str:
@@ -86,11 +107,52 @@ def decompressed(stream: IO[bytes]) -> IO[bytes]:
     return xopen(io.BufferedReader(_OnlyContent(stream)), "rb", threads=0)
 
 
-def why_not_opened(member: zipfile.ZipInfo) -> str | None:
-    # zipfile inflates the other methods without a bound on memory.
-    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) or member.flag_bits & 1:
-        return "it is encrypted or not packed by deflate. Send an ordinary zip."
-    return None
+@dataclass(frozen=True, kw_only=True)
+class Member:
+    """An entry of an archive that is no folder."""
+
+    name: str
+    size: int
+    mode: int
+    fault: str | None
+    """Why it cannot be opened, as the rest of a sentence about it."""
+    open: Callable[[], IO[bytes]]
+    """In a tar, this works only until the next member is read."""
+
+    @property
+    def path(self) -> PurePosixPath:
+        return PurePosixPath(self.name.replace("\\", "/"))
+
+    @property
+    def leads_outside(self) -> bool:
+        return self.path.is_absolute() or ".." in self.path.parts or bool(re.match("[A-Za-z]:", self.name))
+
+    @property
+    def has_too_long_a_path(self) -> bool:
+        parts = self.path.parts
+        too_long = any(len(part.encode()) > LONGEST_NAME_BYTES for part in parts)
+        return too_long or len(parts) > MOST_DEPTH or len(self.name.encode()) > LONGEST_PATH_BYTES
+
+
+def members(stream: IO[bytes], name: str = ".zip") -> Iterator[Member]:
+    """The one walk through a zip or a tar, which the archive's `name` tells apart."""
+    return _tar_members(stream) if is_tar(name) else _zip_members(stream)
+
+
+def _zip_members(stream: IO[bytes]) -> Iterator[Member]:
+    # It holds nothing but the caller's stream, so it needs no closing.
+    archive = zipfile.ZipFile(stream)
+    for entry in archive.infolist():
+        if entry.filename.endswith(("/", "\\")):
+            continue
+        mode, fault = entry.external_attr >> 16, None
+        if stat.S_ISLNK(mode):
+            fault = LINK
+        # zipfile inflates the other methods without a bound on memory.
+        elif entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) or entry.flag_bits & 1:
+            fault = "is encrypted or not packed by deflate. Send an ordinary zip."
+        content = partial(archive.open, entry)
+        yield Member(name=entry.filename, size=entry.file_size, mode=mode, fault=fault, open=content)
 
 
 class _Rationed:
@@ -107,8 +169,7 @@ class _Rationed:
         return content
 
 
-def tar_members(stream: IO[bytes]) -> Iterator[tuple[tarfile.TarInfo, IO[bytes] | None]]:
-    """Each member but the folders, with its content if it is a plain file. Read that before the next."""
+def _tar_members(stream: IO[bytes]) -> Iterator[Member]:
     content = decompressed(stream)
     source = _Rationed(content)
     with tarfile.open(fileobj=cast(Any, source), mode="r|") as archive:
@@ -117,7 +178,14 @@ def tar_members(stream: IO[bytes]) -> Iterator[tuple[tarfile.TarInfo, IO[bytes] 
                 raise UnreadableError(f"the archive has more than the limit of {MOST_MEMBERS:,} entries.")
             source.left = member.size + MOST_TAR_HEADER_BYTES
             if not member.isdir():
-                yield member, archive.extractfile(member) if member.isreg() else None
+                yield Member(
+                    # A tar's names are any bytes.
+                    name=member.name.encode(errors="replace").decode(),
+                    size=member.size,
+                    mode=member.mode,
+                    fault=None if member.isreg() else NOT_PLAIN,
+                    open=partial(cast, "IO[bytes]", archive.extractfile(member) if member.isreg() else None),
+                )
     # tarfile takes a damaged header for the end, and stops before the checksum of a compressed file.
     if content.read(MOST_TAR_HEADER_BYTES).strip(b"\0"):
         raise tarfile.ReadError("it is damaged, or has more after its end")
@@ -134,19 +202,14 @@ def _check_one_file(names: list[str]) -> None:
 @contextmanager
 def opened(path: Path) -> Iterator[IO[bytes]]:
     """A file's content: as it is, decompressed, or as the one file in a zip or a tar."""
-    with ExitStack() as stack:
-        stream: IO[bytes] = stack.enter_context(path.open("rb"))
-        if is_zip(path.name):
-            archive = stack.enter_context(zipfile.ZipFile(stream))
-            members = [member for member in archive.infolist() if file_name(member.filename)]
-            _check_one_file([member.filename for member in members])
-            if reason := why_not_opened(members[0]):
-                raise UnreadableError(reason)
-            stream = stack.enter_context(archive.open(members[0]))
-        elif is_tar(path.name):
-            listing = tar_members(stack.enter_context(path.open("rb")))
-            names = [member.name for member, content in listing if content and file_name(member.name)]
-            _check_one_file(names)
-            files = tar_members(stream)
-            stream = next(content for member, content in files if content and member.name == names[0])
-        yield decompressed(stream)
+    with path.open("rb") as stream:
+        if not is_archive(path.name):
+            yield decompressed(stream)
+            return
+        _check_one_file([member.name for member in members(stream, path.name) if file_name(member.name)])
+        stream.seek(0)
+        walk = members(stream, path.name)
+        member = next(member for member in walk if file_name(member.name))
+        if member.fault:
+            raise UnreadableError(f"{quote(member.name)} {member.fault}")
+        yield decompressed(member.open())

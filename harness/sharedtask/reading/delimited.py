@@ -1,98 +1,251 @@
-"""Delimited tables as people and spreadsheets save them."""
+"""Text whose cells are parted by tabs, commas, semicolons, `|` or spaces."""
 
 import csv
 import itertools
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
-from sharedtask.errors import quote, some
-from sharedtask.reading.column_names import plain_name
+from sharedtask.errors import count, quote
+from sharedtask.reading.cells import (
+    HEADER_WITHIN_ROWS,
+    Expected,
+    Row,
+    Table,
+    as_columns,
+    check_width,
+    is_under_titles,
+)
 from sharedtask.reading.problems import Problems, UnreadableError
-from sharedtask.reading.text import LONGEST_LINE, number, text_blocks, whole_number, why_no_number
+from sharedtask.reading.text import LONGEST_LINE
 
-SEPARATORS = ",\t;|"
-HEADER_WITHIN_LINES = 30
+LINES_PROBED = 200
+LONGEST_JOINED_BLOCKS = 4 * LONGEST_LINE
+_BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
+_DECIMAL_COMMA = re.compile(r"[+-]?[0-9]+(?:,[0-9]+)?")
+_QUOTED = re.compile(r'\s*"((?:[^"]|"")*+)"\s*')
 
 
-class DelimitedFile:
-    """The rows under the first line that names every required column, in any order and letter case."""
+@dataclass(frozen=True)
+class _Layout:
+    separator: str
+    """Empty where each line is one cell."""
+    names: list[str] | None = None
+    header_line: int = 0
+    width: int | None = None
 
-    def __init__(
-        self, path: Path, required: Sequence[str], problems: Problems, keys: Sequence[str] = ()
-    ) -> None:
-        """`keys` are the spec's keys that name the required columns, in the same order."""
-        csv.field_size_limit(LONGEST_LINE)
-        self.problems = problems
-        self._lines = (
-            line + "\n" for _, text in text_blocks(path) for line in text.removesuffix("\n").split("\n")
-        )
-        wanted = {plain_name(name) for name in required}
-        seen: set[str] = set()
-        for line, text in enumerate(itertools.islice(self._lines, HEADER_WITHIN_LINES), 1):
-            splits = {
-                mark: next(csv.reader([text], delimiter=mark, skipinitialspace=True)) for mark in SEPARATORS
-            }
-            fitting = [mark for mark, names in splits.items() if wanted <= set(map(plain_name, names))]
-            seen.update(plain_name(name) for names in splits.values() for name in names)
-            if fitting:
-                self._header_line = line
-                self._separator = max(fitting, key=lambda mark: len(splits[mark]))
-                self.columns = [name.strip() for name in splits[self._separator]]
+
+def delimited_parts(
+    blocks: Iterable[tuple[int, str]], expected: Expected, problems: Problems
+) -> Iterator[Table]:
+    """A table for each block of text. The first block settles the separator and the header."""
+    layout = None
+    for first_line, text in _with_whole_cells(blocks):
+        lines = text.removesuffix("\n").split("\n")
+        if layout is None:
+            layout = _layout(lines, expected)
+            if expected.needs_header and not layout.names:
+                yield Table(None, [], [])
                 return
-        message = f"there is no header with the columns {some(required, 8)}. Add it at the top."
-        for column, key in zip(required, keys, strict=False):
-            if plain_name(column) not in seen:
-                message += f" If the column {quote(column)} has another name, set `{key}` in the spec."
-        raise UnreadableError(message)
+            del lines[: layout.header_line]
+            first_line += layout.header_line
+        table = _regular(lines, first_line, layout) or _irregular(
+            lines, first_line, layout, expected, problems
+        )
+        layout = replace(layout, width=len(table.columns))
+        yield table.without_headers()
 
-    def has(self, column: str) -> bool:
-        return plain_name(column) in map(plain_name, self.columns)
 
-    def rows(self, *columns: str) -> Iterator[tuple[int, list[str]]]:
-        """Each row's line number and its cells in these columns. Empty rows are skipped."""
-        plain = [plain_name(name) for name in self.columns]
-        for column in columns:
-            if plain.count(plain_name(column)) > 1:
-                raise UnreadableError(f"the header has the column {quote(column)} twice.", self._header_line)
-        places = [plain.index(plain_name(column)) for column in columns]
-        width, needed = len(plain), max(places) + 1
-        reader = csv.reader(self._lines, delimiter=self._separator, skipinitialspace=True, strict=True)
-        line = self._header_line + 1
+def _with_whole_cells(blocks: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    """A block that ends inside quotes is joined to the next."""
+    start, held = 1, ""
+    for first_line, text in blocks:
+        if not held:
+            start = first_line
+        held += text
+        if held.count('"') % 2 == 0 or len(held) > LONGEST_JOINED_BLOCKS:
+            yield start, held
+            held = ""
+    if held:
+        yield start, held
+
+
+def split_line(line: str, separator: str) -> list[str]:
+    csv.field_size_limit(LONGEST_LINE)
+    try:
+        return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
+    except csv.Error:
+        raise UnreadableError(f"a cell is longer than the limit of {LONGEST_LINE:,} characters.") from None
+
+
+def _layout(lines: Sequence[str], expected: Expected) -> _Layout:
+    filled = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
+    top = list(itertools.islice(filled, LINES_PROBED))
+    for place, (number, line) in enumerate(top[:HEADER_WITHIN_ROWS]):
+        splits = {mark: split_line(line, mark) for mark in "\t,;|"}
+        for mark in sorted(splits, key=lambda mark: -len(splits[mark])):
+            names = splits[mark]
+            if expected.is_header(names) and (expected.needs_header or _heads(top, place, mark)):
+                return _Layout(mark if len(names) > 1 else "", names, number, len(names))
+    return _Layout(_separator([line for _, line in top], expected))
+
+
+def _heads(top: Sequence[tuple[int, str]], place: int, mark: str) -> bool:
+    """Whether a line is parted as the next one is, with only titles above. A text may hold names too."""
+    *titles, line = (line for _, line in top[: place + 1])
+    below = top[place + 1][1] if place + 1 < len(top) else line
+    if mark != "\t" and ("\t" in line.strip() or (mark in line and "\t" in below and mark not in below)):
+        return False
+    names = split_line(line, mark)
+    if titles and len(split_line(below, mark)) < sum(map(bool, names)) and '"' not in below:
+        return False
+    return is_under_titles(names, (split_line(title, "\t" if "\t" in title else mark) for title in titles))
+
+
+def _separator(lines: Sequence[str], expected: Expected) -> str:
+    """Of a file whose header, if it has one, was not recognised."""
+
+    def most(holding: Iterable[object]) -> bool:
+        return 2 * sum(map(bool, holding)) > len(lines)
+
+    if most("\t" in line for line in lines):
+        return "\t"
+    if expected.lists or most(expected.is_value(line.strip()) for line in lines):
+        return ""
+    if _has_decimal_commas(lines):
+        return ""
+    # The comma of a label such as Cause-Effect(e1,e2) parts nothing.
+    bare = [_BRACKETS.sub("", line) for line in lines]
+    if marks := [mark for mark in ",;|" if most(mark in line for line in bare)]:
+        # The right one leaves labels at the end, and labels repeat.
+        mark = min(marks, key=lambda mark: len({line.rpartition(mark)[2] for line in lines}))
+        whole_lines_repeat = 4 * len(set(lines)) <= 3 * len(lines)
+        return "" if whole_lines_repeat and not all(mark in line for line in lines) else mark
+    words = [line.split() for line in lines]
+    starts_with_id = 10 * len({row[0] for row in words}) > 9 * len(lines)
+    ends_with_value = most(expected.is_value(row[-1]) for row in words)
+    return " " if most(len(row) > 1 for row in words) and (starts_with_id or ends_with_value) else ""
+
+
+def _has_decimal_commas(lines: Sequence[str]) -> bool:
+    """Whether each line is a number such as `1,5`, where what precedes the comma cannot be an id."""
+    if not all(_DECIMAL_COMMA.fullmatch(line.strip()) for line in lines[1:]):
+        return False
+    return 5 * len({line.partition(",")[0] for line in lines}) < 4 * len(lines)
+
+
+def _regular(lines: list[str], first_line: int, layout: _Layout) -> Table | None:
+    """The quick way, for text with no quotes, no empty rows and the same number of cells on each line."""
+    mark = layout.separator or "\n"
+    text = mark.join(lines)
+    if not lines or mark == " " or '"' in text:
+        return None
+    width = layout.width or lines[0].count(mark) + 1
+    if set(map(str.count, lines, itertools.repeat(mark))) != {width - 1}:
+        return None
+    check_width(width)
+    cells = text.split(mark)
+    columns = [list(map(str.strip, cells[place::width])) for place in range(width)]
+    if "" in columns[0] or not any(columns[-1]):
+        return None
+    return Table(layout.names, range(first_line, first_line + len(lines)), columns, layout.separator)
+
+
+def _irregular(
+    lines: list[str], first_line: int, layout: _Layout, expected: Expected, problems: Problems
+) -> Table:
+    rows, unpaired = _rows(lines, first_line, layout)
+    for line in unpaired:
+        problems.error("the row's quotes do not pair up. Close them, or remove them.", line, "quotes")
+    if layout.separator or not expected.lists:
+        rows = [(line, cells) for line, cells in rows if any(cells)]
+    table = fitted(rows, layout.names, layout.width, layout.separator, expected, problems)
+    return replace(table, unread=[*table.unread, *(lines[line - first_line] for line in unpaired)])
+
+
+def _rows(lines: list[str], first_line: int, layout: _Layout) -> tuple[list[Row], list[int]]:
+    """The rows, and the lines whose quotes leave them unreadable."""
+    separator, numbered = layout.separator, enumerate(lines, first_line)
+    if not separator:
+        return [(number, [unquoted(line).strip()]) for number, line in numbered], []
+    if separator == " ":
+        return [(number, [unquoted(word) for word in line.split()]) for number, line in numbered], []
+    quoted, unpaired = _by_csv_rules(lines, first_line, separator)
+    if not unpaired and len(quoted) == len(lines):
+        return quoted, []
+    # In many files a quote is part of the text, and one that opens a line must not take in the next lines.
+    as_written = [(number, [cell.strip() for cell in line.split(separator)]) for number, line in numbered]
+    misfits = _misfits(as_written, layout.width)
+    if unpaired:
+        is_csv = separator != "\t" and len(unpaired) + _misfits(quoted, layout.width) <= misfits
+    else:
+        is_csv = _misfits(quoted, layout.width) < misfits or separator != "\t"
+    return (quoted, unpaired) if is_csv else (as_written, [])
+
+
+def unquoted(line: str) -> str:
+    """A line that is one cell of CSV, without its quotes."""
+    found = _QUOTED.fullmatch(line)
+    return found[1].replace('""', '"') if found else line
+
+
+def _by_csv_rules(lines: list[str], first_line: int, separator: str) -> tuple[list[Row], list[int]]:
+    reader = csv.reader(
+        (line + "\n" for line in lines), delimiter=separator, skipinitialspace=True, strict=True
+    )
+    rows, unpaired = [], []
+    while reader.line_num < len(lines):
+        number = first_line + reader.line_num
         try:
-            for cells in reader:
-                if not any(map(str.strip, cells)):
-                    pass
-                elif len(cells) < needed or any(map(str.strip, cells[width:])):
-                    self.problems.error(
-                        f"the row has {len(cells)} cells and the header has {width}. "
-                        "Keep only data under the "
-                        f"header, and quote any cell that contains {quote(self._separator)}.",
-                        line,
-                        "width",
-                    )
-                elif self._separator == "\t" and any("\n" in cell and "\t" in cell for cell in cells):
-                    self.problems.error(
-                        "a quote here takes in the next rows. Remove it, or quote the cell.", line, "quote"
-                    )
-                elif (
-                    plain_name(cells[places[0]]) != plain[places[0]] or list(map(plain_name, cells)) != plain
-                ):
-                    yield line, [cells[place].strip() for place in places]
-                line = self._header_line + reader.line_num + 1
-        except csv.Error as error:
-            raise UnreadableError(f"the row's quotes do not pair up ({error}).", line) from None
+            rows.append((number, [cell.strip() for cell in next(reader)]))
+        except csv.Error:
+            unpaired.append(number)
+    return rows, unpaired
 
-    def number(self, text: str, column: str, line: int) -> float:
-        """A cell as a number. Anything else is reported, and counts 0 until the reading ends."""
-        if (value := number(text)) is None:
-            self.problems.error(f"column {column}: {why_no_number(text)}", line, "number")
-        return value or 0.0
 
-    def index(self, text: str, column: str, line: int) -> int:
-        """A cell as a whole number that is not negative."""
-        if (value := whole_number(text)) is None or value < 0:
-            self.problems.error(
-                f"column {column}: {quote(text)} is not a whole number from 0 up.", line, "whole"
+def _usual_width(rows: Sequence[Row]) -> int:
+    widths = Counter(len(cells) for _, cells in rows if any(cells))
+    return widths.most_common(1)[0][0] if widths else 1
+
+
+def _misfits(rows: Sequence[Row], width: int | None) -> int:
+    width = width or _usual_width(rows)
+    return sum(len(cells) != width for _, cells in rows if any(cells))
+
+
+def fitted(
+    rows: Sequence[Row],
+    names: list[str] | None,
+    width: int | None,
+    separator: str,
+    expected: Expected,
+    problems: Problems,
+) -> Table:
+    """The rows as a table. Those with too many or too few cells are reported, and left out."""
+    width = width or _usual_width(rows)
+    check_width(width)
+    # Without a header, a text before the last cell may hold the separator.
+    spaced = sum(" " in cells[width - 2] for _, cells in rows if len(cells) >= width > 1)
+    ends_in_text = not names and not expected.lists and 2 * spaced > len(rows)
+    needed = expected.cells_needed(names) if names else width
+    fitting, unread = [], []
+    for line, cells in rows:
+        if needed <= len(cells) and not any(cells[width:]):
+            fitting.append((line, cells + [""] * (width - len(cells))))
+        elif len(cells) > width and ends_in_text:
+            text = separator.join(cells[width - 2 : -1])
+            fitting.append((line, [*cells[: width - 2], text, cells[-1]]))
+        else:
+            unread.append(" ".join(cells))
+            problems.error(
+                f"the row has {count(len(cells), 'cell')} and {'the header has' if names else 'most have'} "
+                f"{width}. Fill every column, and quote any cell that contains {quote(separator)}.",
+                line,
+                "width",
             )
-            return 0
-        return value
+    columns = as_columns(fitting, width)
+    # A spreadsheet may save empty columns after the last.
+    while not names and len(columns) > (2 if expected.lists else 1) and not any(columns[-1]):
+        columns.pop()
+    return Table(names, [line for line, _ in fitting], columns, separator, unread=unread)

@@ -1,7 +1,9 @@
-"""What is wrong with a file: all of it in one pass, grouped by cause and capped."""
+"""What is wrong with a file: all of it in one pass, in line order."""
 
+import math
+import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -11,6 +13,7 @@ Severity = Literal["error", "warning"]
 Level = Literal["error", "warning", "silent"]
 SHOWN_FOR_EACH_CAUSE = 5
 MOST_ERRORS = 10_000
+_MORE = re.compile(r" \([0-9,]+ more like this\.\)$")
 EMPTY = "the file is empty. Check that the run was written in full, and send it again."
 
 
@@ -38,9 +41,11 @@ class UnreadableError(SharedTaskError):
 class Problems:
     """Collects the problems of one file. An error rejects the file, and a warning does not."""
 
-    def __init__(self, levels: Mapping[str, Level] | None = None) -> None:
+    def __init__(self, levels: Mapping[str, Level] | None = None, stored: bool = False) -> None:
+        self.stored = stored
+        """The file was accepted earlier, perhaps before the organiser dropped some of its items."""
         self._levels = levels or {}
-        self._shown: dict[tuple[Severity, str], list[Problem]] = {}
+        self._found: dict[tuple[Severity, str], list[Problem]] = {}
         self._counts: Counter[tuple[Severity, str]] = Counter()
         self._errors = 0
 
@@ -70,21 +75,39 @@ class Problems:
     def _add(self, problem: Problem, cause: str) -> None:
         group = (problem.severity, cause)
         self._counts[group] += 1
-        if self._counts[group] <= SHOWN_FOR_EACH_CAUSE:
-            self._shown.setdefault(group, []).append(problem)
+        if self._counts[group] <= MOST_ERRORS:
+            self._found.setdefault(group, []).append(problem)
 
     def listed(self) -> list[Problem]:
-        """Errors before warnings, each cause together."""
+        """The first few of each cause, in line order. The last of those says how many more there are."""
         found: list[Problem] = []
-        for group in sorted(self._shown, key=lambda group: group[0]):
-            *first, last = self._shown[group]
-            if more := self._counts[group] - len(self._shown[group]):
+        for group, problems in self._found.items():
+            *first, last = in_line_order(problems)[:SHOWN_FOR_EACH_CAUSE]
+            if more := self._counts[group] - len(first) - 1:
                 last = replace(last, message=f"{last.message} ({more:,} more like this.)")
             found += [*first, last]
-        return found
+        return in_line_order(found)
+
+    def unlisted(self) -> list[Problem]:
+        """Those that `listed` only counts."""
+        groups = (in_line_order(problems) for problems in self._found.values())
+        return [problem for problems in groups for problem in problems[SHOWN_FOR_EACH_CAUSE:]]
 
     def raise_errors(self, file: object) -> None:
         """For the organiser's own files, where any error ends the command."""
         if self.failed:
             errors = [problem for problem in self.listed() if problem.severity == "error"]
             raise SharedTaskError("\n".join(problem.located(str(file)) for problem in errors))
+
+
+def in_line_order(problems: Iterable[Problem]) -> list[Problem]:
+    """Those of the whole file come last."""
+    return sorted(problems, key=lambda problem: problem.line or math.inf)
+
+
+def in_full(listed: Sequence[Problem], unlisted: Sequence[Problem]) -> list[Problem]:
+    """Every problem by itself, in place of the counts of further ones."""
+    if not unlisted:
+        return list(listed)
+    uncounted = [replace(problem, message=_MORE.sub("", problem.message)) for problem in listed]
+    return in_line_order([*uncounted, *unlisted])

@@ -4,13 +4,14 @@ import codecs
 import io
 import math
 import re
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, cast
 
 from sharedtask.errors import SharedTaskError, quote
-from sharedtask.reading.problems import Problem, Problems, UnreadableError
+from sharedtask.reading.problems import Problem, Problems, UnreadableError, in_line_order
 
 NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 DECIMAL_COMMA = re.compile(r"[+-]?[0-9.]*,[0-9.,]+(?:[eE][+-]?[0-9]+)?")
@@ -21,6 +22,9 @@ BLOCK_BYTES = 8_000_000
 LONGEST_LINE = 16_000_000
 # Programs write JSON as one line.
 LONGEST_JSON_LINE = 300_000_000
+# How Parquet files, zips such as Excel's workbooks, and its older workbooks start.
+PARQUET, ZIP, OLD_WORKBOOK = b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+CELLS_A_ROW = 50
 NOT_TEXT = (
     "the file is not UTF-8 text. Save it as plain text with the UTF-8 encoding, which Excel calls "
     '"CSV UTF-8".'
@@ -31,19 +35,35 @@ def _is_utf16(start: bytes) -> bool:
     return start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
 
 
-def decode(content: bytes) -> str:
-    """The text, in UTF-8 or in UTF-16 with a byte-order mark, with any line ends as `\\n`."""
+def is_binary_table(start: bytes) -> bool:
+    """A text may start with PAR1 too, but it has no zero byte."""
+    return start.startswith((ZIP, OLD_WORKBOOK)) or (start.startswith(PARQUET) and b"\0" in start[:1000])
+
+
+def normal(text: str) -> str:
+    """In the one Unicode form in which texts are compared, so that an accent is the same however typed."""
+    return unicodedata.normalize("NFC", text)
+
+
+def decode(content: bytes, lone_returns: bool = True) -> str:
+    """The text, in UTF-8 or in UTF-16 with a byte-order mark, with any line ends as `\\n`.
+
+    Without `lone_returns`, a carriage return alone ends a line only in a text with no line feeds.
+    """
     if _is_utf16(content):
-        return "".join(text for _, text in stream_blocks(io.BytesIO(content)))
-    return _decode_utf8(content, 1)
+        try:
+            content = content.decode("utf-16").encode()
+        except UnicodeError:
+            raise UnreadableError(NOT_TEXT, 1) from None
+    return _decode_utf8(content, 1, lone_returns or b"\n" not in content)
 
 
-def _decode_utf8(content: bytes, first_line: int) -> str:
+def _decode_utf8(content: bytes, first_line: int, lone_returns: bool = True) -> str:
     if not content.isascii():
         # Joined files have byte-order marks inside them too.
         content = content.replace(codecs.BOM_UTF8, b"")
     if b"\r" in content:
-        content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n" if lone_returns else b" ")
     bad = content.find(b"\0")
     if bad < 0:
         try:
@@ -81,6 +101,23 @@ def why_no_number(text: str) -> str:
     return f"{quote(text)} is not a finite number."
 
 
+def check_rows(rows: int, most_rows: int | None) -> None:
+    if most_rows and rows > most_rows:
+        raise UnreadableError(
+            f"the file has more than this task's limit of {most_rows:,} rows, which is far more than an "
+            "answer needs. Check that it is the right file."
+        )
+
+
+def check_cells(cells: int, most_rows: int | None) -> None:
+    """One line can hold any number of cells."""
+    if most_rows and cells > CELLS_A_ROW * most_rows:
+        raise UnreadableError(
+            f"the file has more than this task's limit of {CELLS_A_ROW * most_rows:,} cells, which is far "
+            "more than an answer needs. Check that it is the right file."
+        )
+
+
 def stream_blocks(stream: IO[bytes], block_bytes: int = BLOCK_BYTES) -> Iterator[tuple[int, str]]:
     """A large text in pieces that end at line ends, each with the number of its first line."""
     buffered = io.BufferedReader(cast(Any, stream))
@@ -103,16 +140,27 @@ def stream_blocks(stream: IO[bytes], block_bytes: int = BLOCK_BYTES) -> Iterator
             raise UnreadableError(NOT_TEXT, line) from None
 
 
-def text_blocks(path: Path) -> Iterator[tuple[int, str]]:
-    """The same for one of the organiser's files, which may be compressed or alone in an archive."""
+@contextmanager
+def _content(path: Path) -> Iterator[IO[bytes]]:
+    """One of the organiser's files, which may be compressed or alone in an archive."""
     # Imported here, since every command reads a spec through this module, and few open a container.
     from sharedtask.reading.archives import DAMAGED, opened
 
     try:
         with opened(path) as stream:
-            yield from stream_blocks(stream)
+            yield stream
     except DAMAGED as error:
         raise UnreadableError(f"cannot be read: {getattr(error, 'strerror', None) or error}.") from None
+
+
+def text_blocks(path: Path) -> Iterator[tuple[int, str]]:
+    with _content(path) as stream:
+        yield from stream_blocks(stream)
+
+
+def file_bytes(path: Path, size: int = -1) -> bytes:
+    with _content(path) as stream:
+        return stream.read(size)
 
 
 def file_text(path: Path) -> str:
@@ -131,8 +179,9 @@ def reading(path: Path) -> Iterator[Problems]:
     try:
         yield problems
     except UnreadableError as error:
-        problems.raise_errors(path)
-        raise SharedTaskError(Problem("error", error.line, str(error)).located(str(path))) from None
+        found = [problem for problem in problems.listed() if problem.severity == "error"]
+        found = in_line_order([*found, Problem("error", error.line, str(error))])
+        raise SharedTaskError("\n".join(problem.located(str(path)) for problem in found)) from None
     except OSError as error:
         if error.errno and str(error.filename) != str(path):
             raise

@@ -1,15 +1,14 @@
-"""A pool's file, empty or filled in by an assessor: CSV as a spreadsheet saves it, JSON Lines, or qrels."""
+"""A pool's file, empty or filled in by an assessor: a table in any format, or qrels."""
 
-import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from sharedtask.errors import quote
-from sharedtask.reading.delimited import DelimitedFile
 from sharedtask.reading.problems import Problems, UnreadableError
-from sharedtask.reading.text import file_lines, whole_number
+from sharedtask.reading.tables import TableFile
+from sharedtask.reading.text import file_bytes, file_lines, is_binary_table, normal, whole_number
 from sharedtask.retrieval.qrels import HIGHEST_LABEL, read_qrels
 
 LABEL_COLUMNS = ("label", "relevance", "relevant", "judgment", "judgement", "grade")
@@ -49,53 +48,47 @@ def _label(cells: list[str], line: int, problems: Problems) -> int | None:
 
 
 def _table(path: Path, problems: Problems, labelled: bool) -> Iterator[_Cells]:
-    table = DelimitedFile(path, ("topic", "document"), problems)
-    labels = []
-    for place, name in enumerate(table.columns):
-        if name.casefold() in LABEL_COLUMNS:
-            # An assessor may have added a column of this name beside the pool's empty one.
-            table.columns[place] = f"label {place}"
-            labels.append(table.columns[place])
-    if labelled and not labels:
+    table = TableFile(path, ("topic", "document"), problems)
+    has_labels = False
+    for part in table.parts():
+        # An assessor may have added a column of this name beside the pool's empty one.
+        labels = [place for place, name in enumerate(part.names or []) if name.casefold() in LABEL_COLUMNS]
+        has_labels |= bool(labels)
+        places = [part.place(name) for name in ("topic", "document", "assessor")]
+        for row, line in enumerate(part.lines):
+            cells = part.row(row)
+            topic, document, assessor = ("" if place is None else normal(cells[place]) for place in places)
+            # Files that were joined have their header again.
+            if (topic.casefold(), document.casefold()) != ("topic", "document"):
+                given = [label for place in labels for label in _chosen(cells[place])]
+                yield line, _GUARD.sub(r"\1", topic), _GUARD.sub(r"\1", document), assessor, given
+    if labelled and not has_labels:
         raise UnreadableError("there is no column 'label'. Put the judgments under that heading.")
-    assessor = ["assessor"] if table.has("assessor") else []
-    for line, (topic, document, *rest) in table.rows("topic", "document", *assessor, *labels):
-        # Files that were joined have their header again.
-        if (topic.casefold(), document.casefold()) != ("topic", "document"):
-            name = rest.pop(0) if assessor else ""
-            yield line, _GUARD.sub(r"\1", topic), _GUARD.sub(r"\1", document), name, rest
 
 
-def _json_lines(path: Path, problems: Problems) -> Iterator[_Cells]:
-    for line, content in file_lines(path):
-        try:
-            record = {
-                key.casefold(): value for key, value in json.loads(content).items() if value is not None
-            }
-            topic, document = str(record["topic"]), str(record["document"])
-        except (ValueError, KeyError, AttributeError, RecursionError):
-            problems.error("the line is not a JSON object with 'topic' and 'document'.", line, "json")
-            continue
-        labels = []
-        for given in (record[name] for name in LABEL_COLUMNS if name in record):
-            # Annotation tools give a list of the labels that were chosen.
-            labels += given if isinstance(given, list) else [given]
-        yield line, topic, document, str(record.get("assessor", "")), [str(each).strip() for each in labels]
+def _chosen(cell: str) -> list[str]:
+    """Annotation tools give a list of the labels that were chosen."""
+    if cell.startswith("[") and cell.endswith("]"):
+        return [label.strip(" \"'") for label in cell[1:-1].split(",")]
+    return [cell]
+
+
+def _is_qrels(path: Path) -> bool:
+    if is_binary_table(file_bytes(path, 1000)):
+        return False
+    _, first = next(file_lines(path), (0, ""))
+    return bool(_QRELS_LINE.fullmatch(first))
 
 
 def read_assessments(path: Path, problems: Problems, labelled: bool = True) -> list[Assessment]:
-    if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
-        raise UnreadableError("this is a spreadsheet's own format. Save it as CSV, in UTF-8.")
-    _, first = next(file_lines(path), (0, ""))
-    if _QRELS_LINE.fullmatch(first):
+    if _is_qrels(path):
         return [
             Assessment(line=None, topic=topic, document=document, label=label, assessor="")
             for topic, labels in read_qrels(path)[0].items()
             for document, label in labels.items()
         ]
-    rows = _json_lines(path, problems) if first.startswith("{") else _table(path, problems, labelled)
     found = []
-    for line, topic, document, assessor, cells in rows:
+    for line, topic, document, assessor, cells in _table(path, problems, labelled):
         label = _label(cells, line, problems)
         if topic and document:
             found.append(

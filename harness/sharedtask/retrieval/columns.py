@@ -15,7 +15,7 @@ from sharedtask.errors import count, quote
 from sharedtask.reading.arrays import Array
 from sharedtask.reading.column_names import check_header
 from sharedtask.reading.problems import Problems
-from sharedtask.reading.text import NUMBER, number, why_no_number
+from sharedtask.reading.text import NUMBER, normal, number, why_no_number
 
 LINES_LOOKED_AT = 30
 START_CHARACTERS = 200_000
@@ -44,8 +44,8 @@ class Form:
 
 
 def with_start(blocks: Iterable[tuple[int, str]]) -> tuple[str, Iterator[tuple[int, str]]]:
-    """The text's first lines, and all of its blocks."""
-    remaining = iter(blocks)
+    """The text's first lines, and all of its blocks, in the form in which ids are compared."""
+    remaining = ((line, normal(text)) for line, text in blocks)
     first = list(itertools.islice(remaining, 1))
     return first[0][1][:START_CHARACTERS] if first else "", itertools.chain(first, remaining)
 

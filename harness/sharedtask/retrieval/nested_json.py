@@ -8,6 +8,7 @@ from typing import Any
 
 from sharedtask.errors import quote
 from sharedtask.reading.problems import Problems, UnreadableError
+from sharedtask.reading.text import normal
 
 # Parsed JSON takes about ten times its size in memory.
 MOST_CHARACTERS = 300_000_000
@@ -59,9 +60,9 @@ def read_nested(
             elif not isinstance(value, float) or not math.isfinite(value):
                 fault = f"has the {what} {quote(json.dumps(value))}, which is not a finite number"
             else:
-                documents.append(document)
+                documents.append(normal(document))
                 numbers.append(value)
                 continue
             problems.error(f"topic {quote(topic)}, document {quote(document)}, {fault}.", cause=what)
         if documents:
-            yield topic, documents, numbers
+            yield normal(topic), documents, numbers

@@ -108,12 +108,12 @@ class Ordering:
     def _check_not_scores(self, run: RunRows) -> None:
         """Scores such as 3, 2 and 1 pass for ranks, and would turn each ranking round."""
         falls = np.concatenate([np.diff(part.ranks)[np.diff(part.topics) == 0] < 0 for part in run.parts])
-        if len(falls) > 1 and falls.all():
+        if len(falls) and falls.all():
             message = (
-                "the third column falls from line to line, as a score does, but it is read as a rank, "
-                f"lowest first. To give scores, write each line as {TREC}."
+                "the third column falls from line to line, so it could be a rank or a score. List each "
+                f"topic's documents from rank 1 down, or give scores by writing each line as {TREC}."
             )
-            self._problems.check("rank-order", message, int(run.parts[0].lines[0]))
+            self._problems.error(message, int(run.parts[0].lines[0]))
 
     def _check_ranks(self, rows: Rows, same_topic: Array) -> None:
         """Three columns may also be qrels, or end in a score. Either would be scored wrongly as ranks."""

@@ -1,32 +1,25 @@
 """Items that each get one label, or any number of labels."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from pydantic import Field
 
 from sharedtask.errors import SharedTaskError, count, quote, some
-from sharedtask.files import digest
-from sharedtask.kinds.classification.answers import Predictions, read_answer, text_hashes
-from sharedtask.kinds.classification.items import (
-    Items,
-    ItemSource,
-    practice_items,
-    read_items,
-    synthetic_items,
-    warn_if_sorted,
-)
+from sharedtask.kinds.classification.cells import merged_flags, written_labels
+from sharedtask.kinds.classification.classes import check_separator, known_labels
+from sharedtask.kinds.classification.source import LabelledSource, LabelSet, synthetic_items
+from sharedtask.kinds.items import ItemData, ItemKind, Items, ItemSource, Merged
 from sharedtask.kinds.labels import Labels, argument_of, plain_label
 from sharedtask.model.counts import CLASSES, Counts
-from sharedtask.model.kind import Answer, Input, Kind, KindScores, Manifest
+from sharedtask.model.kind import KindScores, Manifest
 from sharedtask.model.records import Measure
 from sharedtask.model.source import Files
+from sharedtask.reading.cells import Table
 from sharedtask.reading.problems import Problems
+from sharedtask.reading.text import number
 from sharedtask.stats import formulas
 
-MOST_LABELS = 5000
-TRAIN = "train.jsonl"
 # The counts of the labels that a macro average covers.
 AVERAGED = "averaged"
 MEASURES = {
@@ -41,24 +34,23 @@ MEASURES = {
 
 
 @dataclass(frozen=True)
-class Dataset:
-    gold: Items
-    train: Items | None
+class Dataset(ItemData[LabelSet]):
     labels: Labels
     averaged: list[str]
-    label_column: str
 
 
-class Classification(Kind[Dataset, Predictions]):
+class Classification(ItemKind[Dataset, LabelSet]):
     multi_label: bool = Field(False, description="An item has any number of labels")
     label_separator: str = Field(",", min_length=1, description="Between the labels of one item")
     labels: list[str | int] = Field([], description="All labels; unset, those of the gold and training data")
     macro_labels: list[str | int] = Field([], description="What a macro average covers; unset, the gold's")
 
-    source = ItemSource
-    unit = ("item", "items")
-    units_reveal_truth = True
-    run_file_suffixes = (".csv", ".tsv", ".jsonl", ".json")
+    source = LabelledSource
+    values_repeat = True
+
+    @property
+    def takes_lists(self) -> bool:
+        return self.multi_label
 
     @property
     def _separator(self) -> str | None:
@@ -76,66 +68,75 @@ class Classification(Kind[Dataset, Predictions]):
         return Measure(name=name, formula=formula, counts=counts)
 
     def load(self, source: ItemSource, files: Files) -> Dataset:
-        if source.embedded:
-            return self._dataset(*synthetic_items(), self._declared())
-        declared = self._declared()
-        read = {role: read_items(path, source, self._separator, declared) for role, path in files.items()}
-        for role, items in read.items():
-            if declared and (unlisted := sorted(items.labels() - set(declared))):
-                raise SharedTaskError(
-                    f"{files[role]} has labels that [protocol] labels lacks: {some(unlisted)}."
-                )
-        if "train" in read and read["train"] == read["gold"]:
-            raise SharedTaskError(f"{files['train']} holds the gold, which it would give away.")
-        warn_if_sorted(files["gold"], read["gold"])
-        column = source.label_column if isinstance(source.label_column, str) else "label"
-        return self._dataset(read["gold"], read.get("train"), declared, column)
-
-    def practice(self, folder: Path, manifest: Manifest) -> Dataset:
-        if not (folder / TRAIN).is_file():
-            raise SharedTaskError(
-                "This export has no training data to practise on. `validate` checks a run file."
-            )
-        return self._dataset(*practice_items(folder / TRAIN), manifest["labels"])
+        if "gold" in files:
+            return super().load(source, files)
+        gold, train = synthetic_items()
+        return self.prepare(self.in_order(gold, source), train, None)
 
     def _declared(self) -> list[str]:
         return [plain_label(str(label)) for label in self.labels]
 
-    def _dataset(
-        self, gold: Items, train: Items | None, more: Sequence[str], column: str = "label"
+    def is_known(self, cell: str) -> bool:
+        return number(cell) is not None or cell in self.labels
+
+    def read_cell(self, cell: str) -> LabelSet:
+        written = [cell] if cell in self.labels else written_labels(cell, self._separator)
+        if len(written) > 1 and not self.multi_label:
+            raise ValueError("the row has several labels. Set [protocol] multi_label = true.")
+        return tuple(sorted(set(map(plain_label, written))))
+
+    def answer_reader(self, manifest: Manifest) -> Callable[[str, Callable[[str], None]], LabelSet]:
+        labels = Labels(manifest["labels"])
+
+        def read(cell: str, warn: Callable[[str], None]) -> LabelSet:
+            written = [cell] if labels.same(cell) else written_labels(cell, self._separator)
+            if len(written) > 1 and not self.multi_label:
+                raise ValueError("the row has several labels, and this task takes one.")
+            found = set()
+            for spelling in written:
+                if (label := labels.find(spelling)) is None:
+                    raise ValueError(
+                        f"{quote(spelling)} is not a label. The labels are: {some(labels.known, 30)}."
+                    )
+                if not labels.same(spelling):
+                    warn(f"{quote(spelling)} is read as the label {quote(label)}.")
+                found.add(label)
+            return tuple(sorted(found))
+
+        return read
+
+    def merge_columns(
+        self, table: Table, free: Sequence[int], manifest: Manifest | None, problems: Problems
+    ) -> Merged | None:
+        known = Labels(manifest["labels"]) if manifest else None
+        return merged_flags(table, free, known, problems) if self.multi_label else None
+
+    def public_value(self, value: LabelSet) -> object:
+        return value if self.multi_label else value[0]
+
+    def prepare(
+        self, gold: Items[LabelSet], train: Items[LabelSet] | None, manifest: Manifest | None
     ) -> Dataset:
-        # Sorted, so that their order says nothing of the gold.
-        labels = Labels(sorted({*gold.labels(), *(train.labels() if train else ()), *more}))
-        if not 1 <= len(labels.known) <= MOST_LABELS:
-            raise SharedTaskError(
-                f"There must be 1 to {MOST_LABELS:,} labels, and there are {len(labels.known):,}."
-            )
+        sets = set(gold.values)
+        declared = manifest["labels"] if manifest else self._declared()
+        further = {label for labels in set(train.values if train else ()) for label in labels}
+        if len(gold.value_columns) > 1:
+            further.update(gold.value_columns)
+        labels = known_labels((label for labels in sets for label in labels), further, declared)
+        if self.multi_label and not declared and len(gold.value_columns) == 1:
+            check_separator(labels, sets, self.label_separator)
+        as_known = {each: tuple(sorted({labels.need(label, "The gold") for label in each})) for each in sets}
+        gold = replace(gold, values=list(map(as_known.__getitem__, gold.values)))
         named = {labels.need(str(label), "[protocol] macro_labels") for label in self.macro_labels}
-        return Dataset(gold, train, labels, sorted(named or gold.labels()), column)
+        averaged = named or {label for each in as_known.values() for label in each}
+        return Dataset(gold, train, labels, sorted(averaged))
 
     def manifest(self, data: Dataset, case: str, variant: str | None) -> Manifest:
-        return {
-            "items": len(data.gold.items),
-            "ids": None if data.gold.id_column is None else [item.id for item in data.gold.items],
-            "labels": data.labels.known,
-            "multi_label": self.multi_label,
-            "id_column": data.gold.id_column or "id",
-            "label_column": data.label_column,
-            "text_hashes": text_hashes([item.text for item in data.gold.items]),
-        }
+        facts = super().manifest(data, case, variant)
+        return {**facts, "labels": data.labels.known, "multi_label": self.multi_label}
 
-    def inputs(self, data: Dataset, case: str) -> Mapping[str, Input]:
-        public = {"test.jsonl": data.gold.as_json_lines(with_labels=False, multi_label=self.multi_label)}
-        if data.train:
-            public[TRAIN] = data.train.as_json_lines(with_labels=True, multi_label=self.multi_label)
-        return public
-
-    def parse(self, text: str, manifest: Manifest, problems: Problems) -> Answer[Predictions]:
-        predictions = read_answer(text, manifest, self._separator, problems)
-        return Answer(predictions, canonical=digest(predictions))
-
-    def score(self, data: Dataset, case: str, answer: Predictions, measures: Sequence[str]) -> KindScores:
-        pairs = {item.id: (item.labels, given) for item, given in zip(data.gold.items, answer, strict=True)}
+    def score_items(self, data: Dataset, answer: list[LabelSet], measures: Sequence[str]) -> KindScores:
+        pairs = dict(zip(data.gold.ids, zip(data.gold.values, answer, strict=True), strict=True))
         classes = _counts(pairs, data.labels.known)
         scores: KindScores = {CLASSES: classes}
         if "accuracy" in measures:
@@ -157,7 +158,7 @@ class Classification(Kind[Dataset, Predictions]):
             else:
                 notes.append(f"A macro average covers the {count(len(data.averaged), 'label')} of the gold.")
             notes.append("A label that a run never gives has a precision of 0.")
-        if alike := data.labels.lookalikes():
+        if alike := list(dict.fromkeys([*data.labels.lookalikes(), *data.labels.codes])):
             notes.append(
                 f"These labels are spelled alike, and count as different classes: {some(alike, 10)}."
             )
@@ -172,7 +173,7 @@ def _single_labels(data: Dataset, measures: Sequence[str]) -> dict[str, str]:
     return {name: data.labels.need(label, f"The measure {name}") for name, label in written.items() if label}
 
 
-def _counts(pairs: Mapping[str, tuple[tuple[str, ...], tuple[str, ...]]], labels: Sequence[str]) -> Counts:
+def _counts(pairs: Mapping[str, tuple[LabelSet, LabelSet]], labels: Sequence[str]) -> Counts:
     covered = set(labels)
     by_pair = {
         (gold, given): {

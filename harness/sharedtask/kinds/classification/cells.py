@@ -1,196 +1,88 @@
-"""A file of labels as rows of cells, whether it is JSON Lines, has a header, or has none."""
+"""An item's labels as people write them: one, several with a separator, a list, or a column for each."""
 
-import csv
-import io
 import json
 import re
-from collections import Counter
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from contextlib import suppress
 
-from sharedtask.errors import quote
-from sharedtask.reading.column_names import plain_name
+from sharedtask.errors import quote, some
+from sharedtask.kinds.items import Merged
+from sharedtask.kinds.labels import Labels, plain_label
+from sharedtask.reading.cells import Table, as_cell
 from sharedtask.reading.problems import Problems, UnreadableError
-from sharedtask.reading.text import LONGEST_LINE
+from sharedtask.reading.text import number
 
-HEADER_WITHIN_LINES = 10
-LINES_PROBED = 200
-# A line's number and its cells. A cell is text, or in JSON Lines any value.
-Row = tuple[int, list[Any]]
-
-
-@dataclass(frozen=True)
-class Cells:
-    header: list[str] | None
-    rows: list[Row]
-
-    @property
-    def width(self) -> int:
-        return len(self.header) if self.header else _usual_width(self.rows)
-
-    def column(self, name: str) -> int | None:
-        names = [plain_name(written) for written in self.header or []]
-        if names.count(plain_name(name)) > 1:
-            raise UnreadableError(f"the header has the column {quote(name)} twice. Remove one.")
-        return names.index(plain_name(name)) if plain_name(name) in names else None
+FLAGS = {"0": False, "1": True, "false": False, "true": True}
+# As Python, NumPy and R print a list, a tuple or a set.
+_BRACKETED = re.compile(r"\[(.*)\]|\((.*)\)|\{(.*)\}|(?:set|character)\(0?\)", re.DOTALL)
+_QUOTED = re.compile(r"""'([^']*)'|"([^"]*)\"""")
 
 
-def read_cells(
-    text: str,
-    label_columns: Collection[str],
-    multi_label: bool,
-    is_label: Callable[[str], bool],
-    problems: Problems,
-) -> Cells:
-    """A header is a line that names one of `label_columns`."""
-    csv.field_size_limit(LONGEST_LINE)
-    lines = text.removesuffix("\n").split("\n")
-    filled = [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
-    if not filled:
-        raise UnreadableError("the file is empty.")
-    first_number, first = filled[0]
-    if re.match(r'\s*\{\s*"', first):
-        return _json_lines(filled, problems)
-    if re.match(r'\s*(\[\s*[{"]|[\[{]\s*$)', first):
-        raise UnreadableError(
-            "this is one JSON value. Write JSON Lines, with one object a line.", first_number
-        )
-    if found := _header(filled[:HEADER_WITHIN_LINES], label_columns, is_label):
-        number, separator, header = found
-        rows = _rows(lines[number:], number + 1, separator, keep_blank=multi_label and not separator)
-        return Cells(header, _fitting(rows, len(header), separator, problems))
-    separator = _separator([line for _, line in filled[:LINES_PROBED]], multi_label, is_label)
-    rows = _rows(lines, 1, separator, keep_blank=multi_label and not separator)
-    if not multi_label:
-        # A spreadsheet may save empty columns after the last.
-        used = max((place for _, cells in rows for place, cell in enumerate(cells, 1) if cell), default=1)
-        rows = [(number, cells[:used]) for number, cells in rows]
-    return Cells(None, rows)
-
-
-def _json_lines(filled: list[tuple[int, str]], problems: Problems) -> Cells:
-    objects = []
-    for number, line in filled:
-        try:
-            value = json.loads(line, parse_int=str, parse_float=str)
-        except (ValueError, RecursionError):
-            value = None
-        if isinstance(value, dict):
-            objects.append((number, value))
-        else:
-            problems.error(f"{quote(line)} is not one JSON object. Write one a line.", number, "json")
-    if not objects:
-        raise UnreadableError("no line holds a whole JSON object.")
-    keys = list(objects[0][1])
-    return Cells(keys, [(number, [value.get(key) for key in keys]) for number, value in objects])
-
-
-def _header(
-    top: list[tuple[int, str]], label_columns: Collection[str], is_label: Callable[[str], bool]
-) -> tuple[int, str, list[str]] | None:
-    """The header's line, separator and names. Lines above it are a title, with fewer cells."""
-    wanted = set(map(plain_name, label_columns))
-    for place, (number, line) in enumerate(top):
-        for separator in "\t" if "\t" in line else ",;|":
-            names = [
-                name.strip() for name in next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-            ]
-            above = [sum(bool(cell.strip()) for cell in title.split(separator)) for _, title in top[:place]]
-            titled = max(above, default=0) < sum(map(bool, names))
-            if titled and wanted & set(map(plain_name, names)) and not is_label(names[-1]):
-                return number, separator if len(names) > 1 else "", names
-    return None
-
-
-def _separator(lines: list[str], multi_label: bool, is_label: Callable[[str], bool]) -> str:
-    """Of a file with no header. It is empty where each line is one cell."""
-
-    def most(holds: Callable[[str], object]) -> bool:
-        return 2 * sum(bool(holds(line)) for line in lines) > len(lines)
-
-    if most(lambda line: "\t" in line):
-        return "\t"
-    if multi_label or most(lambda line: is_label(line.strip())):
-        return ""
-    marks = [mark for mark in ",;|" if 2 * sum(mark in line for line in lines) > len(lines)]
-    if marks:
-        # The right one leaves labels at the end, and labels repeat.
-        return min(marks, key=lambda mark: len({line.rpartition(mark)[2] for line in lines}))
-    words = [line.split() for line in lines]
-    starts_with_id = 10 * len({row[0] for row in words}) > 9 * len(lines)
-    ends_with_label = most(lambda line: is_label(line.split()[-1]))
-    return " " if most(lambda line: " " in line.strip()) and (starts_with_id or ends_with_label) else ""
-
-
-def _usual_width(rows: list[Row]) -> int:
-    return Counter(len(cells) for _, cells in rows).most_common(1)[0][0] if rows else 1
-
-
-def _ragged(rows: list[Row]) -> int:
-    width = _usual_width(rows)
-    return sum(len(cells) != width for _, cells in rows)
-
-
-def _rows(lines: list[str], first_line: int, separator: str, keep_blank: bool) -> list[Row]:
-    def tidy(rows: list[Row]) -> list[Row]:
-        stripped = [(number, [cell.strip() for cell in cells]) for number, cells in rows]
-        return [(number, cells) for number, cells in stripped if keep_blank or any(cells)]
-
-    numbered = enumerate(lines, first_line)
-    if not separator:
-        return tidy([(number, [re.sub(r'^\s*"([^"]*)"\s*$', r"\1", line)]) for number, line in numbered])
-    if separator == " ":
-        return tidy([(number, line.split()) for number, line in numbered])
-    as_written = tidy([(number, line.split(separator)) for number, line in numbered])
-    quoted = _quoted(lines, first_line, separator)
-    if quoted is None:
-        return as_written
-    # In many files a quote is part of the text, and one that opens a line must not take in the next lines.
-    quoted = tidy(quoted)
-    return quoted if len(quoted) == len(as_written) or _ragged(quoted) < _ragged(as_written) else as_written
-
-
-def _quoted(lines: list[str], first_line: int, separator: str) -> list[Row] | None:
-    """The rows by the rules of CSV, or None if the quotes do not follow them."""
-    reader = csv.reader(
-        io.StringIO("\n".join(lines)), delimiter=separator, skipinitialspace=True, strict=True
-    )
-    rows, number = [], first_line
-    try:
-        for cells in reader:
-            rows.append((number, cells))
-            number = first_line + reader.line_num
-    except csv.Error:
+def _listed(cell: str, several: bool) -> list[str] | None:
+    """The labels of a cell that is a list. Where an item has one label, `[MASK]` and `[0, 5]` are labels."""
+    found = _BRACKETED.fullmatch(cell)
+    if not found:
         return None
-    return rows
+    inner = "".join(filter(None, found.groups())).strip()
+    quoted = inner.startswith(("'", '"', "np.str_("))
+    if not quoted and (not several or (cell[0] == "(" and inner and "," not in inner)):
+        return None
+    with suppress(ValueError, RecursionError):
+        if isinstance(parts := json.loads(cell, parse_int=str, parse_float=str), list):
+            return [as_cell(part) for part in parts]
+    if quoted:
+        return [single or double for single, double in _QUOTED.findall(inner)]
+    return inner.split() if all(number(word) is not None for word in inner.split()) else inner.split(",")
 
 
-def _fitting(rows: list[Row], width: int, separator: str, problems: Problems) -> list[Row]:
-    fitting = []
-    for number, cells in rows:
-        if len(cells) >= width and not any(cells[width:]):
-            fitting.append((number, cells[:width]))
-        else:
-            problems.error(
-                f"the row has {len(cells)} cells and the header has {width}. "
-                f"Fill every column, and quote any cell that contains {quote(separator)}.",
-                number,
-                "width",
-            )
-    return fitting
+def written_labels(cell: str, separator: str | None) -> list[str]:
+    """The labels in a cell, or `ValueError`. `separator` is None where an item has one label."""
+    parts = _listed(cell, separator is not None)
+    if parts is None:
+        parts = cell.split(separator) if separator else [cell]
+    written = [part.strip() for part in parts if part.strip()]
+    if separator is None and not written:
+        raise ValueError("the row has no label. Give every item one.")
+    distinct = {plain_label(part).casefold() for part in written}
+    # `[0, 1, 0]` and `[1, 0, 0]` would both be read as the labels 0 and 1.
+    if len(distinct) < len(written) and distinct <= FLAGS.keys():
+        raise ValueError(
+            "the row seems to have a yes or no for every label. List only the labels that the item has, "
+            "or give each label a column with its name."
+        )
+    return written
 
 
-def as_text(cell: object) -> str:
-    if cell is None:
-        return ""
-    return cell.strip() if isinstance(cell, str) else json.dumps(cell)
+def _flag(cell: str) -> bool | None:
+    return FLAGS.get(plain_label(cell).casefold())
 
 
-def written_labels(cell: object, separator: str | None) -> list[str]:
-    """The labels in a cell. `separator` is None where an item has one label."""
-    if isinstance(cell, list):
-        parts = [as_text(part) for part in cell]
-    else:
-        parts = as_text(cell).split(separator) if separator else [as_text(cell)]
-    return [part.strip() for part in parts if part.strip()]
+def _holds_flags(column: Sequence[str]) -> bool:
+    """Most cells, so that one mistake is reported and does not cost the label."""
+    flags = {cell: _flag(cell) is not None for cell in set(column) - {""}}
+    return 2 * sum(flags[cell] for cell in column if cell) > len(column) - column.count("")
+
+
+def merged_flags(
+    table: Table, free: Sequence[int], known: Labels | None, problems: Problems
+) -> Merged | None:
+    """A column of 0 and 1 for each label. An answer's must be those of the `known` labels."""
+    places = [place for place in free if _holds_flags(table.columns[place])]
+    if known and table.names and any(known.find(table.names[place]) for place in places):
+        places = [place for place in free if place in places or known.find(table.names[place])]
+    elif len(places) < 2:
+        return None
+    if not table.names:
+        raise UnreadableError("there is a column of 0 and 1 for each label. Add a header with their names.")
+    names = [table.names[place] for place in places]
+    if known and (lacking := sorted(set(known.known) - set(map(known.find, names)))):
+        problems.error(f"the header lacks a column for these labels: {some(lacking, 12)}.")
+    rows = list(zip(*(table.columns[place] for place in places), strict=True))
+    cells, faults = {}, {}
+    for row in set(rows):
+        cells[row] = json.dumps([name for name, cell in zip(names, row, strict=True) if _flag(cell)])
+        faults[row] = [(name, cell) for name, cell in zip(names, row, strict=True) if _flag(cell) is None]
+    for line, row in zip(table.lines, rows, strict=True):
+        for name, cell in faults[row]:
+            problems.error(f"column {quote(name)} has {quote(cell)}. Write 0 or 1.", line, "flag")
+    return Merged(places, [cells[row] for row in rows])

@@ -3,13 +3,15 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from sharedtask.errors import count
 from sharedtask.files import digest
+from sharedtask.kinds.generation.languages import splitting, usual_tokenizer
 from sharedtask.kinds.generation.metrics import Metrics
+from sharedtask.kinds.generation.plain_text import check_plain
 from sharedtask.kinds.generation.segments import (
     Segments,
     SegmentSource,
@@ -18,9 +20,11 @@ from sharedtask.kinds.generation.segments import (
     split_segments,
 )
 from sharedtask.model.kind import Answer, Input, Kind, KindScores, Manifest, own_measure
+from sharedtask.model.old_data import AddedLater
 from sharedtask.model.records import Measure
 from sharedtask.model.source import Files
-from sharedtask.reading.problems import Problems
+from sharedtask.reading.problems import EMPTY, Problems, UnreadableError
+from sharedtask.reading.text import normal
 from sharedtask.stats import formulas
 
 # sacrebleu's other tokenizers download a model.
@@ -36,12 +40,25 @@ class Dataset:
 
 
 class Generation(Kind[Dataset, list[str]]):
-    tokenize: Tokenizer = Field("13a", description="sacrebleu's tokenizer for BLEU")
+    tokenize: Tokenizer = Field("13a", description="sacrebleu's tokenizer for BLEU; unset, the language's")
+    language: Annotated[str | None, AddedLater] = Field(
+        None, description="Of the references, such as de or zh. It chooses the tokenizer and TER's options"
+    )
+    verbatim: Annotated[bool, AddedLater] = Field(
+        False, description="Score each line as it is, even where it looks like ids, columns, CSV or JSON"
+    )
 
     source = SegmentSource
     unit = ("segment", "segments")
     libraries = ("sacrebleu",)
     longest_line = 100_000
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tokenizer_of_language(cls, keys: Any) -> Any:
+        if isinstance(keys, dict) and isinstance(keys.get("language"), str):
+            return {"tokenize": usual_tokenizer(keys["language"]), **keys}
+        return keys
 
     def measure(self, name: str) -> Measure:
         known = [
@@ -52,10 +69,11 @@ class Generation(Kind[Dataset, list[str]]):
         return own_measure(name, known)
 
     def _dataset(self, segments: Segments) -> Dataset:
-        return Dataset(segments, Metrics(segments.references, self.tokenize))
+        references = [list(map(normal, texts)) for texts in segments.references]
+        return Dataset(segments, Metrics(references, splitting(self.language, self.tokenize, references[0])))
 
     def load(self, source: SegmentSource, files: Files) -> Dataset:
-        return self._dataset(load_segments(source, files))
+        return self._dataset(load_segments(source, files, self.verbatim))
 
     def practice(self, folder: Path, manifest: Manifest) -> Dataset:
         return self._dataset(practice_segments(folder))
@@ -63,11 +81,22 @@ class Generation(Kind[Dataset, list[str]]):
     def manifest(self, data: Dataset, case: str, variant: str | None) -> Manifest:
         return {"segments": len(data.segments.references[0])}
 
+    def rows_needed(self, manifest: Manifest) -> int:
+        return int(manifest["segments"])
+
     def inputs(self, data: Dataset, case: str) -> Mapping[str, Input]:
         return {name: "\n".join(segments) + "\n" for name, segments in data.segments.public.items()}
 
     def parse(self, text: str, manifest: Manifest, problems: Problems) -> Answer[list[str]]:
-        segments, wanted = [segment.rstrip() for segment in split_segments(text)], manifest["segments"]
+        return self.parse_bytes(text.encode(), manifest, problems)
+
+    def parse_bytes(self, content: bytes, manifest: Manifest, problems: Problems) -> Answer[list[str]]:
+        segments = [normal(segment.rstrip()) for segment in split_segments(content)]
+        wanted = manifest["segments"]
+        if not any(segments):
+            raise UnreadableError(EMPTY)
+        if not self.verbatim:
+            check_plain(segments, problems)
         empty = [line for line, segment in enumerate(segments[:wanted], 1) if not segment]
         # Blank lines after the last segment are harmless, unless one further up may have shifted the rest.
         if len(segments) < wanted or any(segments[wanted:]) or (len(segments) > wanted and empty):

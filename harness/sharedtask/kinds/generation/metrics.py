@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from sharedtask.errors import SharedTaskError
+from sharedtask.kinds.generation.languages import Splitting
 from sharedtask.model.counts import Count, Counts
 
 
@@ -20,24 +21,32 @@ def _named(measure: str, row: list[float]) -> dict[str, Count]:
 class Metrics:
     """Each metric reads the references once, for all runs."""
 
-    def __init__(self, references: Sequence[Sequence[str]], tokenize: str) -> None:
-        self._references, self._tokenize = references, tokenize
+    def __init__(self, references: Sequence[Sequence[str]], splitting: Splitting) -> None:
+        # An empty line is no reference, unless its segment has no other.
+        has_any = [any(map(str.strip, texts)) for texts in zip(*references, strict=True)]
+        self._references = [
+            [text if text.strip() or not other else None for text, other in zip(texts, has_any, strict=True)]
+            for texts in references
+        ]
+        self._splitting = splitting
         self._made: dict[str, Any] = {}
         self._making = threading.Lock()
 
     def _make(self, measure: str) -> Any:
         from sacrebleu.metrics import BLEU, CHRF, TER
 
+        self._splitting.check(measure)
+        tokenize, asian = self._splitting.tokenize, self._splitting.asian_support
         if measure == "chrF":
             return CHRF(references=self._references)
         if measure == "TER":
-            return TER(references=self._references)
+            return TER(normalized=asian, asian_support=asian, references=self._references)
         try:
             # `force` silences a warning on tokenized text, which `parse` gives with the file's name.
-            return BLEU(tokenize=self._tokenize, force=True, references=self._references)
+            return BLEU(tokenize=tokenize, force=True, references=self._references)
         except (ImportError, RuntimeError) as error:
             reason = " ".join(str(error).split())
-            raise SharedTaskError(f"sacrebleu cannot use the tokenizer {self._tokenize}: {reason}") from None
+            raise SharedTaskError(f"sacrebleu cannot use the tokenizer {tokenize}: {reason}") from None
 
     def _metric(self, measure: str) -> Any:
         with self._making:

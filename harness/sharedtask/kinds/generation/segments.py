@@ -8,8 +8,10 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from sharedtask.errors import SharedTaskError, count
+from sharedtask.kinds.generation.plain_text import check_plain
+from sharedtask.kinds.splits import practice_rows
 from sharedtask.model.source import Files, Finder, OptionalFile, Source
-from sharedtask.reading.text import file_text, reading
+from sharedtask.reading.text import decode, file_bytes, reading
 
 SOURCE, TRAIN_SOURCE, TRAIN_TARGET = "source.txt", "train-source.txt", "train-target.txt"
 
@@ -44,23 +46,25 @@ class Segments:
     public: dict[str, list[str]]
 
 
-def split_segments(text: str) -> list[str]:
-    """An empty line is a segment, and only a line end ends one."""
-    return text.removesuffix("\n").split("\n")
+def split_segments(content: bytes) -> list[str]:
+    """An empty line is a segment, and only a line feed ends one."""
+    return decode(content, lone_returns=False).removesuffix("\n").split("\n")
 
 
-def _read(path: Path) -> list[str]:
+def _read(path: Path, must_be_plain: bool = False) -> list[str]:
     with reading(path) as problems:
-        text = file_text(path)
-        if not text.strip():
+        segments = split_segments(file_bytes(path))
+        if not any(map(str.strip, segments)):
             problems.error("the file is empty.")
-    return split_segments(text)
+        if must_be_plain:
+            check_plain(segments, problems, " If the text is meant so, set verbatim = true in [protocol].")
+    return segments
 
 
-def load_segments(source: SegmentSource, files: Files) -> Segments:
+def load_segments(source: SegmentSource, files: Files, verbatim: bool) -> Segments:
     if source.embedded:
         return _synthetic()
-    read = {role: _read(path) for role, path in files.items()}
+    read = {role: _read(path, role.startswith("reference") and not verbatim) for role, path in files.items()}
     for role, segments in read.items():
         first = "train_source" if role.startswith("train") else "reference 1"
         if len(segments) != len(read[first]):
@@ -76,16 +80,15 @@ def load_segments(source: SegmentSource, files: Files) -> Segments:
 
 def practice_segments(folder: Path) -> Segments:
     """Every fifth training pair is held out."""
-    if not (folder / TRAIN_TARGET).is_file() or len(targets := _read(folder / TRAIN_TARGET)) < 5:
-        raise SharedTaskError(
-            "This export has no training data to practise on. `validate` checks a run file."
-        )
+    targets = _read(folder / TRAIN_TARGET) if (folder / TRAIN_TARGET).is_file() else []
+    held_out, rest = practice_rows(len(targets))
     sources = _read(folder / TRAIN_SOURCE)
     public = {
-        name: [segment for place, segment in enumerate(segments) if place % 5 != 4]
-        for name, segments in ((TRAIN_SOURCE, sources), (TRAIN_TARGET, targets))
+        SOURCE: [sources[row] for row in held_out],
+        TRAIN_SOURCE: [sources[row] for row in rest],
+        TRAIN_TARGET: [targets[row] for row in rest],
     }
-    return Segments([targets[4::5]], {SOURCE: sources[4::5], **public})
+    return Segments([[targets[row] for row in held_out]], public)
 
 
 def _synthetic() -> Segments:

@@ -57,6 +57,9 @@ class RelevancePrediction(Kind["Results", Predictions]):
     def manifest(self, data: "Results", case: str, variant: str | None) -> Manifest:
         return {"queries": len(data.halves(case)[1]), "k": self.k}
 
+    def rows_needed(self, manifest: Manifest) -> int:
+        return int(manifest["queries"])
+
     def inputs(self, data: "Results", case: str) -> Mapping[str, Input]:
         train, test = data.halves(case)
         return {

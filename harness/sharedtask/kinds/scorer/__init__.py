@@ -1,5 +1,6 @@
 """Any task for which the organiser already has a scoring program."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from sharedtask.errors import MissingDataError, SharedTaskError, quote, some
+from sharedtask.errors import MissingDataError, ScorerError, SharedTaskError, quote, some
 from sharedtask.files import digest, sha256
-from sharedtask.kinds.scorer.answers import MOST_BYTES, AnswerFiles, answer_files
+from sharedtask.kinds.scorer.answers import MOST_BYTES, AnswerFiles, answer_files, layouts
 from sharedtask.kinds.scorer.output import read_output
 from sharedtask.model.kind import Answer, Input, Kind, Manifest, Reported
 from sharedtask.model.programs import LEFT_OUT
@@ -20,6 +21,11 @@ from sharedtask.reading.problems import Problems
 
 if TYPE_CHECKING:
     from sharedtask.kinds.scorer.program import Scorer
+
+# Every scorer names these, since the harness makes them.
+OWN_FOLDERS = ("res", "ref", "input", "output", "program")
+LARGEST_SOURCE = 1_000_000
+MOST_LAYOUTS = 3
 
 
 def _listed(role: str, path: Path) -> dict[str, Path]:
@@ -54,6 +60,16 @@ class ScorerSource(Source):
 class Dataset:
     scorer: "Scorer"
     public: dict[str, Path]
+
+    def expects_folder(self, name: str) -> bool:
+        """Whether the truth has a folder of this name, or the scorer's code has one in a path."""
+        if name in OWN_FOLDERS:
+            return False
+        if any(name in Path(path).parts[:-1] for path in self.scorer.truth):
+            return True
+        in_path = re.compile(rf"""["'/]{re.escape(name)}["'/]""".encode())
+        small = (path for path in self.scorer.files.values() if path.stat().st_size < LARGEST_SOURCE)
+        return any(in_path.search(path.read_bytes()) for path in small)
 
 
 class ScoringProgram(Kind[Dataset, AnswerFiles]):
@@ -135,13 +151,20 @@ class ScoringProgram(Kind[Dataset, AnswerFiles]):
         return self.parse_bytes(text.encode(), manifest, problems)
 
     def parse_bytes(self, content: bytes, manifest: Manifest, problems: Problems) -> Answer[AnswerFiles]:
-        files = answer_files(content, manifest["answer_name"], problems)
+        required = "answer_name" in self.model_fields_set and not problems.stored
+        files = answer_files(content, manifest["answer_name"], required, problems)
         hashes = {name: sha256(inside) for name, inside in files.items()}
         return Answer(files, canonical=digest(hashes))
 
     def score(self, data: Dataset, case: str, answer: AnswerFiles, measures: Sequence[str]) -> Reported:
-        with data.scorer.run(answer) as (output, log):
-            return read_output(output, measures, log)
+        failures = []
+        for files in layouts(answer, self.answer_name, data.expects_folder)[:MOST_LAYOUTS]:
+            try:
+                with data.scorer.run(files) as (output, log):
+                    return read_output(output, measures, log)
+            except ScorerError as error:
+                failures.append(error)
+        raise failures[0]
 
     def notes(self, data: Dataset, measures: Sequence[str]) -> Sequence[str]:
         # A misspelt name would turn the ranking upside down.

@@ -2,38 +2,40 @@
 
 import codecs
 import io
-import re
-import stat
-import zipfile
+import posixpath
+from collections.abc import Callable
 from pathlib import PurePosixPath
 
-from sharedtask.errors import quote
-from sharedtask.reading.archives import DAMAGED, why_not_opened
-from sharedtask.reading.problems import Problems, UnreadableError
+from sharedtask.errors import quote, some
+from sharedtask.reading.archives import COMPRESSORS, DAMAGED, Member, members
+from sharedtask.reading.problems import EMPTY, Problems, UnreadableError
 
 MOST_BYTES = 500_000_000
 MOST_FILES = 10_000
-MOST_DEPTH = 30
-LONGEST_NAME_BYTES = 255
-LONGEST_PATH_BYTES = 1000
 # Files of these formats are zips inside.
 ZIPPED_FORMATS = (".zip", ".npz", ".xlsx", ".pt", ".pth")
 CLUTTER = ("__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini")
 AnswerFiles = dict[str, bytes]
 
 
-def answer_files(content: bytes, answer_name: str, problems: Problems) -> AnswerFiles:
+def answer_files(content: bytes, answer_name: str, required: bool, problems: Problems) -> AnswerFiles:
+    """`answer_name` is `required` where the spec states it. A zip may otherwise hold any files."""
     if not content.strip():
-        raise UnreadableError("the file is empty. Check that the run was written in full, and send it again.")
+        raise UnreadableError(EMPTY)
     files = {answer_name: content}
     if content.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         try:
-            with zipfile.ZipFile(io.BytesIO(content)) as archive:
-                unzipped = _without_folder(_unzipped(archive), answer_name, problems)
+            unzipped = _unzipped(content)
         except DAMAGED as error:
             raise UnreadableError(f"the archive cannot be unpacked ({error}). Zip the files again.") from None
-        if answer_name in unzipped or not answer_name.lower().endswith(ZIPPED_FORMATS):
-            files = unzipped
+        wraps_answer = any(PurePosixPath(name).name == answer_name for name in unzipped)
+        if wraps_answer or not answer_name.lower().endswith(ZIPPED_FORMATS):
+            files = _without_folder(unzipped, answer_name, problems)
+    if required and answer_name not in files:
+        raise UnreadableError(
+            f"the archive has no {quote(answer_name)}, which the scorer reads. It has: {some(files)}. "
+            "Give the answer that name, outside any folder."
+        )
     for name, inside in files.items():
         if inside.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             problems.warning(
@@ -44,35 +46,31 @@ def answer_files(content: bytes, answer_name: str, problems: Problems) -> Answer
     return files
 
 
-def _path(member: zipfile.ZipInfo) -> PurePosixPath:
-    path = PurePosixPath(member.filename.replace("\\", "/"))
-    if path.is_absolute() or ".." in path.parts or re.match("[A-Za-z]:", member.filename):
-        raise UnreadableError(f"{quote(member.filename)} points outside the archive. Zip the files again.")
-    longest = max((len(part.encode()) for part in path.parts), default=0)
-    if len(path.parts) > MOST_DEPTH or longest > LONGEST_NAME_BYTES or len(bytes(path)) > LONGEST_PATH_BYTES:
-        raise UnreadableError(f"the path {quote(member.filename)} is too long or too deep. Shorten it.")
-    return path
+def _path(member: Member) -> PurePosixPath:
+    if member.leads_outside:
+        raise UnreadableError(f"{quote(member.name)} points outside the archive. Zip the files again.")
+    if member.has_too_long_a_path:
+        raise UnreadableError(f"the path {quote(member.name)} is too long or too deep. Shorten it.")
+    return member.path
 
 
-def _unzipped(archive: zipfile.ZipFile) -> AnswerFiles:
-    members = [member for member in archive.infolist() if not member.filename.endswith(("/", "\\"))]
-    if len(members) > MOST_FILES or sum(member.file_size for member in members) > MOST_BYTES:
+def _unzipped(content: bytes) -> AnswerFiles:
+    found = list(members(io.BytesIO(content)))
+    if len(found) > MOST_FILES or sum(member.size for member in found) > MOST_BYTES:
         raise UnreadableError(
             f"the archive is past the limit of {MOST_FILES:,} files or {MOST_BYTES:,} bytes, unpacked."
         )
     files: AnswerFiles = {}
-    for member in members:
-        path, shown = _path(member), quote(member.filename)
+    for member in found:
+        path, shown = _path(member), quote(member.name)
         if not path.parts or any(part in CLUTTER for part in path.parts):
             continue
-        if stat.S_ISLNK(member.external_attr >> 16):
-            raise UnreadableError(f"{shown} is a symbolic link, which is not followed. Zip the file itself.")
-        if why_not_opened(member):
-            raise UnreadableError(f"{shown} is encrypted or not packed by deflate. Send an ordinary zip.")
+        if member.fault:
+            raise UnreadableError(f"{shown} {member.fault}")
         if str(path) in files:
             raise UnreadableError(f"the archive has {shown} twice. Keep one.")
-        with archive.open(member) as stream:
-            files[str(path)] = stream.read(member.file_size)
+        with member.open() as stream:
+            files[str(path)] = stream.read(member.size)
     if not files:
         raise UnreadableError("the archive has no files in it.")
     for name in files:
@@ -81,10 +79,38 @@ def _unzipped(archive: zipfile.ZipFile) -> AnswerFiles:
     return files
 
 
+def _common_folder(files: AnswerFiles) -> str:
+    return posixpath.commonpath([posixpath.dirname(name) for name in files])
+
+
 def _without_folder(files: AnswerFiles, answer_name: str, problems: Problems) -> AnswerFiles:
     """People often zip the folder in place of its files."""
-    folder = next(iter(files)).partition("/")[0] + "/"
-    if folder + answer_name not in files or not all(name.startswith(folder) for name in files):
+    folder = _common_folder(files)
+    if not folder or f"{folder}/{answer_name}" not in files:
         return files
-    problems.warning(f"the files are in the folder {quote(folder)}, and are taken out of it.")
-    return {name.removeprefix(folder): content for name, content in files.items()}
+    problems.warning(f"the files are in the folder {quote(folder + '/')}, and are taken out of it.")
+    return {name.removeprefix(f"{folder}/"): content for name, content in files.items()}
+
+
+def layouts(files: AnswerFiles, answer_name: str, is_expected: Callable[[str], bool]) -> list[AnswerFiles]:
+    """The ways to lay the files out for the scorer, the likeliest first.
+
+    A folder that holds all of them is taken away, unless the scorer seems to expect one of its name.
+    """
+    if answer_name in files:
+        return [files | {answer_name: _packed(files[answer_name], answer_name)}]
+    found = [files]
+    for folder in PurePosixPath(_common_folder(files)).parts:
+        found.append({name.removeprefix(f"{folder}/"): content for name, content in found[-1].items()})
+    expected = list(map(is_expected, PurePosixPath(_common_folder(files)).parts))
+    found.insert(0, found.pop([*expected, True].index(True)))
+    if len(files) == 1:
+        (content,) = files.values()
+        found.append({answer_name: _packed(content, answer_name)})
+    return found
+
+
+def _packed(content: bytes, name: str) -> bytes:
+    """A file is unpacked as it arrives, so one that the scorer wants compressed is compressed again."""
+    start, compress = COMPRESSORS.get(PurePosixPath(name).suffix.lower(), (b"", bytes))
+    return content if content.startswith(start) else compress(content)

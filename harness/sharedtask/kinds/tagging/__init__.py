@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from pydantic import Field
@@ -10,7 +11,7 @@ from sharedtask.errors import SharedTaskError, quote, some
 from sharedtask.files import digest
 from sharedtask.kinds.labels import Labels, argument_of
 from sharedtask.kinds.tagging.alignment import check_tokens
-from sharedtask.kinds.tagging.conll import Sentence, as_text, read_sentences
+from sharedtask.kinds.tagging.conll import Columns, Sentence, as_text, read_sentences
 from sharedtask.kinds.tagging.corpus import TRAIN, Corpus, SentenceSource, load_corpus, practice_corpus
 from sharedtask.kinds.tagging.spans import OUTSIDE, Span, lenient_spans, strict_spans, type_of
 from sharedtask.model.counts import CLASSES, Counts
@@ -37,7 +38,7 @@ class Tagging(Kind[Corpus, Tags]):
     source = SentenceSource
     unit = ("sentence", "sentences")
     units_reveal_truth = True
-    run_file_suffixes = (".conll", ".tsv", ".bio", ".iob")
+    run_file_suffixes = (".conll", ".tsv", ".csv", ".bio", ".iob")
 
     def measure(self, name: str) -> Measure:
         if argument_of(name, "span-F1", "type"):
@@ -51,20 +52,32 @@ class Tagging(Kind[Corpus, Tags]):
     def load(self, source: SentenceSource, files: Files) -> Corpus:
         return load_corpus(source, files, self.strict)
 
+    def load_as_released(self, source: SentenceSource, files: Files) -> Corpus:
+        return replace(self.load(source, files), as_released=source.token_column is None)
+
     def practice(self, folder: Path, manifest: Manifest) -> Corpus:
         return practice_corpus(folder)
 
     def manifest(self, data: Corpus, case: str, variant: str | None) -> Manifest:
-        return {"sentences": [s.tokens for s in data.gold], "types": data.types, "scheme": data.scheme}
+        return {
+            "sentences": [sentence.tokens for sentence in data.gold],
+            "types": data.types,
+            "scheme": data.scheme,
+            "columns": asdict(data.columns),
+        }
+
+    def rows_needed(self, manifest: Manifest) -> int:
+        return sum(len(tokens) + 1 for tokens in manifest["sentences"])
 
     def inputs(self, data: Corpus, case: str) -> Mapping[str, Input]:
-        public = {"test.conll": as_text(data.gold, with_tags=False)}
+        public = {"test.conll": as_text(data.gold, with_tags=False, as_released=data.as_released)}
         if data.train:
-            public[TRAIN] = as_text(data.train, with_tags=True)
+            public[TRAIN] = as_text(data.train, with_tags=True, as_released=data.as_released)
         return public
 
     def parse(self, text: str, manifest: Manifest, problems: Problems) -> Answer[Tags]:
-        sentences = read_sentences(text, problems)
+        columns = Columns(**manifest.get("columns", {}))
+        sentences, _ = read_sentences(text, problems, columns, is_answer=True)
         check_tokens(sentences, manifest["sentences"], problems)
         self._check_scheme(sentences, manifest["scheme"], problems)
         tags = _with_known_types(sentences, Labels(manifest["types"]), problems)

@@ -1,16 +1,19 @@
 """The organiser's tagged sentences: the hidden gold, and the public training data."""
 
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from sharedtask.errors import SharedTaskError
-from sharedtask.kinds.tagging.conll import Sentence, read_sentences
+from sharedtask.kinds.labels import Labels, check_spellings
+from sharedtask.kinds.splits import practice_rows
+from sharedtask.kinds.tagging.conll import Columns, Sentence, read_sentences
 from sharedtask.kinds.tagging.spans import OUTSIDE, lenient_spans, strict_spans, type_of
+from sharedtask.model.old_data import AddedLater
 from sharedtask.model.source import Files, OptionalFile, Source
 from sharedtask.reading.text import file_text, reading
 
@@ -19,10 +22,16 @@ TRAIN = "train.conll"
 
 class SentenceSource(Source):
     gold: OptionalFile = Field(
-        None, description="Hidden: CoNLL columns, with the token first and the tag last"
+        None, description="Hidden: CoNLL columns, with a token and its tag on each line"
     )
     embedded: Literal["synthetic"] | None = None
     train: OptionalFile = Field(None, description="Public: tagged sentences to train and practise on")
+    token_column: Annotated[str | int | None, AddedLater] = Field(
+        None, description="A name, or a position from 1; unset, the first that does not number the tokens"
+    )
+    tag_column: Annotated[str | int | None, AddedLater] = Field(
+        None, description="A name, or a position from 1; unset, the only column of tags"
+    )
 
     one_of = ("gold", "embedded")
     public_files = ("train",)
@@ -32,6 +41,9 @@ class SentenceSource(Source):
 class Corpus:
     gold: list[Sentence]
     train: list[Sentence]
+    columns: Columns = field(default_factory=Columns)
+    as_released: bool = False
+    """Teams already have the input that version 0.2.0 made."""
 
     @cached_property
     def types(self) -> list[str]:
@@ -43,22 +55,25 @@ class Corpus:
         return "BIOES" if any(tag[0] in "ES" for sentence in self.gold for tag in sentence.tags) else "BIO"
 
 
-def _read(path: Path) -> list[Sentence]:
+def _read(path: Path, columns: Columns) -> tuple[list[Sentence], Columns]:
     with reading(path) as problems:
-        sentences = read_sentences(file_text(path), problems)
+        sentences, found = read_sentences(file_text(path), problems, columns)
         if not sentences:
             problems.error("the file has no sentences.")
         for sentence in sentences:
             for line, token in zip(sentence.lines, sentence.tokens, strict=True):
                 if not token:
                     problems.error("the line has a tag and no token. Put the token first.", line, "token")
-    return sentences
+    return sentences, found
 
 
 def load_corpus(source: SentenceSource, files: Files, strict: bool) -> Corpus:
     if source.embedded:
         return _synthetic()
-    corpus = Corpus(_read(files["gold"]), _read(files["train"]) if "train" in files else [])
+    named = Columns(source.token_column, source.tag_column)
+    gold, columns = _read(files["gold"], named)
+    corpus = Corpus(gold, _read(files["train"], named)[0] if "train" in files else [], columns)
+    check_spellings(Labels(corpus.types), "types", "or give them names that differ in more")
     if corpus.train == corpus.gold:
         raise SharedTaskError(f"{files['train']} holds the gold, which it would give away.")
     with reading(files["gold"]) as problems:
@@ -77,12 +92,9 @@ def load_corpus(source: SentenceSource, files: Files, strict: bool) -> Corpus:
 
 def practice_corpus(folder: Path) -> Corpus:
     """Every fifth training sentence is held out."""
-    sentences = _read(folder / TRAIN) if (folder / TRAIN).is_file() else []
-    if len(sentences) < 5:
-        raise SharedTaskError(
-            "This export has no training data to practise on. `validate` checks a run file."
-        )
-    return Corpus(sentences[4::5], [sentence for place, sentence in enumerate(sentences) if place % 5 != 4])
+    sentences = _read(folder / TRAIN, Columns())[0] if (folder / TRAIN).is_file() else []
+    held_out, rest = practice_rows(len(sentences))
+    return Corpus([sentences[row] for row in held_out], [sentences[row] for row in rest])
 
 
 def _synthetic() -> Corpus:

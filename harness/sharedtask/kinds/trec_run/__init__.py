@@ -17,7 +17,7 @@ from sharedtask.model.poolable import Judgments, Poolable
 from sharedtask.model.records import Measure
 from sharedtask.model.source import Files
 from sharedtask.reading.problems import Level, Problems
-from sharedtask.reading.text import stream_blocks
+from sharedtask.reading.text import check_rows, stream_blocks
 from sharedtask.retrieval.ranking_measures import LIBRARIES, ranking_measure, with_counts
 
 if TYPE_CHECKING:
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 # Small enough that the memory of one block serves for the next.
 BLOCK_BYTES = 2_000_000
+USUAL_DEPTH = 1000
 
 
 class TrecRun(Kind["Collection", "Rankings"], Poolable):
@@ -64,6 +65,10 @@ class TrecRun(Kind["Collection", "Rankings"], Poolable):
             facts["document_ids"] = data.document_ids
         return facts
 
+    def rows_needed(self, manifest: Manifest) -> int:
+        topics = len(manifest["topics"]) + len(manifest.get("optional_topics", ()))
+        return topics * max(self.max_documents or 0, USUAL_DEPTH)
+
     def remarks(self, data: "Collection") -> Sequence[str]:
         return data.remarks
 
@@ -82,6 +87,9 @@ class TrecRun(Kind["Collection", "Rankings"], Poolable):
     def parse_bytes(self, content: bytes, manifest: Manifest, problems: Problems) -> Answer["Rankings"]:
         from sharedtask.retrieval.trec_runs import TopicList, read_run
 
+        if not problems.stored and b"{" in content[:100]:
+            # In JSON, one line may hold all rows.
+            check_rows(content.count(b","), self.most_rows(manifest))
         topics = dict.fromkeys(manifest["topics"])
         listed = TopicList(topics, manifest["optional_topics"]) if "optional_topics" in manifest else None
         blocks = stream_blocks(io.BytesIO(content), BLOCK_BYTES)

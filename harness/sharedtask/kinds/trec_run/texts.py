@@ -1,23 +1,24 @@
 """The ids and texts in a file of topics or of documents, in the formats that tracks usually have."""
 
-import csv
 import itertools
 import json
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 from sharedtask.errors import quote
+from sharedtask.reading.cells import Expected
 from sharedtask.reading.column_names import plain_name
-from sharedtask.reading.problems import UnreadableError
+from sharedtask.reading.problems import Problems, UnreadableError
+from sharedtask.reading.tables import table_parts
 from sharedtask.reading.text import (
     BLOCK_BYTES,
-    LONGEST_LINE,
+    file_bytes,
     file_lines,
+    is_binary_table,
+    normal,
     numbered_lines,
     reading,
-    text_blocks,
 )
 
 Lines = Iterable[tuple[int, str]]
@@ -44,7 +45,7 @@ _TAG = re.compile(r"<[^<>]*>")
 def _checked(id_: str, line: int) -> str:
     if len(id_.split()) != 1:
         raise UnreadableError(f"{quote(id_)} is not an id, which is one word.", line)
-    return id_.strip()
+    return normal(id_.strip())
 
 
 def _unquoted(cell: str) -> str:
@@ -89,20 +90,13 @@ def _tagged(lines: Lines) -> Texts:
             found = _TAGGED_ID.search(record)
             if not (found and _OPENING.search(record)):
                 raise UnreadableError("the entry that ends here has no <num> or <DOCNO>.", line)
-            yield found[1] or found[2], _TAG.sub(" ", record[found.end() :])
+            yield normal(found[1] or found[2]), _TAG.sub(" ", record[found.end() :])
         held.append(rest)
         size += len(rest)
         if size > BLOCK_BYTES:
             raise UnreadableError(f"no entry ends within {BLOCK_BYTES:,} characters.", line)
     if not found_any or _OPENING.search(" ".join(held)):
         raise UnreadableError("its entries do not all end in </top>, </topic> or </DOC>.")
-
-
-@dataclass(frozen=True)
-class _Header:
-    line: int
-    separator: str
-    id_column: int
 
 
 def _id_name(names: list[str]) -> str | None:
@@ -112,33 +106,31 @@ def _id_name(names: list[str]) -> str | None:
     return next((name for name in HEADER_NAMES if name in names), None)
 
 
-def _csv_header(top: Lines) -> _Header | None:
-    """The first line of column names that has one for the ids. Titles may stand above it."""
-    for line, content in top:
+def _is_header(cells: list[str]) -> bool:
+    """A row of data may hold a column's name too, but its id has a digit."""
+    names = [plain_name(cell) for cell in cells]
+    return len(names) > 1 and bool(_id_name(names)) and not any(map(str.isdigit, names[0]))
+
+
+def _has_csv_header(top: Lines) -> bool:
+    """Titles may stand above it."""
+    for _, content in top:
         separator = re.search(r"[,;\t]", content)
-        if separator is None:
-            continue
-        if separator[0] == "\t":
-            return None
-        names = [plain_name(cell) for cell in content.split(separator[0])]
-        id_name = _id_name(names)
-        # A row of data may hold such a word too, but its id has a digit.
-        if id_name and not any(map(str.isdigit, names[0])):
-            return _Header(line, separator[0], names.index(id_name))
-    return None
+        if separator and separator[0] == "\t":
+            return False
+        if separator and _is_header(content.split(separator[0])):
+            return True
+    return False
 
 
-def _comma_separated(path: Path, header: _Header) -> Texts:
-    csv.field_size_limit(LONGEST_LINE)
-    lines = (f"{line}\n" for _, text in text_blocks(path) for line in text.removesuffix("\n").split("\n"))
-    reader = csv.reader(itertools.islice(lines, header.line, None), delimiter=header.separator, strict=True)
-    try:
-        for cells in (cells for cells in reader if any(map(str.strip, cells))):
-            id_ = cells.pop(header.id_column) if header.id_column < len(cells) else ""
-            yield _checked(id_, header.line + reader.line_num), " ".join(cells)
-    except csv.Error as error:
-        message = f"the row's quotes do not pair up ({error})."
-        raise UnreadableError(message, header.line + reader.line_num) from None
+def _table(path: Path, problems: Problems) -> Texts:
+    for part in table_parts(path, Expected(_is_header, needs_header=True), problems):
+        names = [plain_name(name) for name in part.names or []]
+        if not names or not (id_name := _id_name(names)):
+            raise UnreadableError("the table has no column of ids, such as 'id' or 'docno'.")
+        for row, line in enumerate(part.lines):
+            cells = part.row(row)
+            yield _checked(cells.pop(names.index(id_name)), line), " ".join(cells)
 
 
 def _is_title(content: str) -> bool:
@@ -146,7 +138,9 @@ def _is_title(content: str) -> bool:
     return "\t" not in content and (" " in content or not any(map(str.isdigit, content)))
 
 
-def _entries(file: Path | str) -> Texts:
+def _entries(file: Path | str, problems: Problems) -> Texts:
+    if isinstance(file, Path) and is_binary_table(file_bytes(file, 1000)):
+        return _table(file, problems)
     lines = file_lines(file) if isinstance(file, Path) else numbered_lines(file)
     top = list(itertools.islice(lines, TITLE_LINES + 1))
     if not top:
@@ -156,8 +150,8 @@ def _entries(file: Path | str) -> Texts:
         return _json_lines(itertools.chain(top, lines))
     if content.startswith("<"):
         return _tagged(itertools.chain(top, lines))
-    if isinstance(file, Path) and (header := _csv_header(top)):
-        return _comma_separated(file, header)
+    if isinstance(file, Path) and _has_csv_header(top):
+        return _table(file, problems)
     below_title = list(itertools.dropwhile(lambda numbered: _is_title(numbered[1]), top))
     if any("\t" in content for _, content in below_title):
         return _tab_separated(itertools.chain(below_title, lines))
@@ -168,5 +162,5 @@ def _entries(file: Path | str) -> Texts:
 
 def read_texts(file: Path | str) -> Texts:
     """Each entry's id and text, from a file or from its content. Any other format is an error."""
-    with reading(file if isinstance(file, Path) else Path("the embedded data")):
-        yield from _entries(file)
+    with reading(file if isinstance(file, Path) else Path("the embedded data")) as problems:
+        yield from _entries(file, problems)

@@ -8,8 +8,8 @@ from sharedtask.model.file_hooks import FileHooks, SentFile
 from sharedtask.quantumclef.annealing.issued import IssuedProblems
 from sharedtask.quantumclef.annealing.problem_ids import UUID
 from sharedtask.quantumclef.annealing.records import Anneal, AnnealerType, CaseAnnealing, Declared
-from sharedtask.reading.delimited import DelimitedFile
 from sharedtask.reading.problems import Problems
+from sharedtask.reading.tables import TableFile
 from sharedtask.reading.text import reading
 
 TYPES: dict[str, AnnealerType] = {"S": "S", "SA": "S", "Q": "Q", "QPU": "Q", "H": "H", "E": "E"}
@@ -112,7 +112,7 @@ def read_problems(path: Path | None) -> Declared:
     declared: Declared = {}
     if path:
         with reading(path) as problems:
-            table = DelimitedFile(path, ["problem_id", "type"], problems)
+            table = TableFile(path, ["problem_id", "type"], problems)
             column = next((column for column in TIME_COLUMNS if table.has(column)), None)
             if not column:
                 problems.error("there is no column time_us, with each problem's time in microseconds.")

@@ -29,6 +29,11 @@ def score_rankings(
             scores[name] = {
                 t: sum(label >= least for label in labels.values()) for t, labels in qrels.items()
             }
+        elif trec_eval == 10 and release_10.is_rbp(name):
+            scores[name] = {
+                topic: release_10.rank_biased_precision(rankings.get(topic, ()), labels)
+                for topic, labels in qrels.items()
+            }
         elif trec_eval == 10 and release_10.differs(measure):
             scores[name] = {
                 topic: release_10.interpolated_precision(measure, rankings.get(topic, ()), labels)

@@ -66,6 +66,9 @@ class Clustering(Kind["Corpus", "Clusters"]):
             "documents": documents.ids,
         }
 
+    def rows_needed(self, manifest: Manifest) -> int:
+        return len(manifest["documents"]) + int(manifest["clusters"] * manifest["dimensions"])
+
     def inputs(self, data: "Corpus", case: str) -> Mapping[str, Input]:
         return data.public()
 

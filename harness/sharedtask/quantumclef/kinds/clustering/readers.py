@@ -12,8 +12,8 @@ from sharedtask.model.source import Files
 from sharedtask.quantumclef.kinds.clustering.corpus import Corpus, Embedded
 from sharedtask.quantumclef.kinds.clustering.source import ClusteringSource
 from sharedtask.reading.arrays import Array, check_directions, checked_names, checked_vectors, read_npz
-from sharedtask.reading.delimited import DelimitedFile
 from sharedtask.reading.problems import Problems, UnreadableError
+from sharedtask.reading.tables import TableFile
 from sharedtask.reading.text import reading
 from sharedtask.retrieval.qrels import Judgments, judgments, read_qrels
 
@@ -65,14 +65,14 @@ def _vectors(
 def _documents_from_csv(path: Path, width: int | None = None) -> Embedded:
     columns = ("doc_id", "doc_embeddings")
     with reading(path) as problems:
-        found = _vectors(DelimitedFile(path, columns, problems).rows(*columns), problems, width)
+        found = _vectors(TableFile(path, columns, problems).rows(*columns), problems, width)
     return _embedded(path, columns[1], list(found), np.stack(list(found.values())), width)
 
 
 def _queries_from_csv(path: Path, width: int) -> tuple[Embedded, Judgments]:
     columns = ("query_id", "query_embeddings", "doc_id", "relevance")
     with reading(path) as problems:
-        rows = list(DelimitedFile(path, columns, problems).rows(*columns))
+        rows = list(TableFile(path, columns, problems).rows(*columns))
         found = _vectors(rows, problems, width)
         qrels = judgments(((line, query, doc, label) for line, (query, _, doc, label) in rows), problems)
     return _embedded(path, columns[1], list(found), np.stack(list(found.values())), width), qrels

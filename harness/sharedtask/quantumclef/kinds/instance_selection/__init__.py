@@ -61,6 +61,9 @@ class InstanceSelection(Kind[Texts, Selection]):
     def largest_size(self, manifest: Manifest) -> int:
         return int(manifest["rows"])
 
+    def rows_needed(self, manifest: Manifest) -> int:
+        return int(manifest["rows"])
+
     def inputs(self, data: Texts, case: str) -> Mapping[str, Input]:
         return data.public(case)
 

@@ -22,8 +22,8 @@ from sharedtask.quantumclef.kinds.instance_selection.embeddings import (
     exported_embeddings,
     model_embeddings,
 )
-from sharedtask.reading.delimited import DelimitedFile
-from sharedtask.reading.text import file_lines, number, reading, whole_number
+from sharedtask.reading.tables import TableFile
+from sharedtask.reading.text import file_lines, normal, number, reading, whole_number
 
 Labelled = list[tuple[str, str]]
 MOST_LABELS = 1000
@@ -93,14 +93,19 @@ def _from_csv(path: Path, source: TextSource, folds: int) -> tuple[Labelled, lis
     columns = [source.text_column, source.label_column, *filter(None, [source.fold_column])]
     rows, assigned, spellings = [], [], dict[str, str]()
     with reading(path) as problems:
-        table = DelimitedFile(path, columns, problems, keys=("text_column", "label_column", "fold_column"))
+        table = TableFile(path, columns, problems, keys=("text_column", "label_column", "fold_column"))
         for line, (text, written, *fold) in table.rows(*columns):
             if not written:
                 problems.error("the row has no label. Label it or remove it.", line, "label")
             # `Positive` is `positive`, and `1.0` is `1`.
             whole = whole_number(written)
             rows.append(
-                (text, spellings.setdefault(written.casefold(), written) if whole is None else str(whole))
+                (
+                    text,
+                    spellings.setdefault(normal(written).casefold(), written)
+                    if whole is None
+                    else str(whole),
+                )
             )
             assigned += [table.index(cell, columns[-1], line) for cell in fold]
             if fold and assigned[-1] >= folds:

@@ -48,6 +48,9 @@ class RankingFeatures(RankerProtocol):
     def largest_size(self, manifest: Manifest) -> int:
         return int(manifest["features"])
 
+    def rows_needed(self, manifest: Manifest) -> int:
+        return int(manifest["features"])
+
     def inputs(self, data: "Split", case: str) -> Mapping[str, Input]:
         return data.public()
 

@@ -16,8 +16,8 @@ from sharedtask.quantumclef.kinds.ranking_features.letor import (
     feature_value,
     label_value,
 )
-from sharedtask.reading.delimited import DelimitedFile
 from sharedtask.reading.problems import UnreadableError
+from sharedtask.reading.tables import TableFile
 from sharedtask.reading.text import reading
 
 KEYS = ("relevance", "query_id")
@@ -35,7 +35,7 @@ def _feature_columns(columns: Sequence[str], width: int | None) -> list[str]:
 
 def read_csv(path: Path, width: int | None) -> Iterator[Rows]:
     with reading(path) as problems:
-        table = DelimitedFile(path, KEYS, problems)
+        table = TableFile(path, KEYS, problems)
         rows = table.rows(*KEYS, *_feature_columns(table.columns, width))
         while batch := list(itertools.islice(rows, ROWS_AT_ONCE)):
             for line, cells in batch:

@@ -53,6 +53,9 @@ class RecommendationFeatures(Kind["Interactions", Selection]):
     def largest_size(self, manifest: Manifest) -> int:
         return int(manifest["features"])
 
+    def rows_needed(self, manifest: Manifest) -> int:
+        return int(manifest["features"])
+
     def inputs(self, data: "Interactions", case: str) -> Mapping[str, Input]:
         return data.public()
 

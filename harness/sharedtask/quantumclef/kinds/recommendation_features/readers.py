@@ -13,7 +13,7 @@ from sharedtask.quantumclef.kinds.recommendation_features.interactions import (
     hold_out,
 )
 from sharedtask.quantumclef.kinds.recommendation_features.source import RecommendationSource
-from sharedtask.reading.delimited import DelimitedFile
+from sharedtask.reading.tables import TableFile
 from sharedtask.reading.text import number, reading
 
 MOST_FEATURES = 1_000_000
@@ -24,7 +24,7 @@ GENRES, PLANTED, SYNTHETIC_FEATURES = 10, 20, 60
 
 def _pairs(path: Path, first: str, second: str) -> Pairs:
     with reading(path) as problems:
-        table = DelimitedFile(path, (first, second), problems)
+        table = TableFile(path, (first, second), problems)
         strength = [column for column in STRENGTH_COLUMNS if table.has(column)][:1]
         pairs = set()
         for line, (left, right, *value) in table.rows(first, second, *strength):
@@ -45,7 +45,7 @@ def _content(path: Path, features: int | None) -> Content:
     columns, limit = ("ItemID", "FeatureID", "Value"), features or MOST_FEATURES
     content: dict[tuple[int, int], float] = {}
     with reading(path) as problems:
-        table = DelimitedFile(path, columns, problems)
+        table = TableFile(path, columns, problems)
         for line, cells in table.rows(*columns):
             item, feature = table.index(cells[0], "ItemID", line), table.index(cells[1], "FeatureID", line)
             value = table.number(cells[2], "Value", line)

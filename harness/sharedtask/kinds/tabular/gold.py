@@ -1,0 +1,330 @@
+"""The organiser's items: the hidden gold, and the public training data."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated, ClassVar, Generic, Literal
+
+from pydantic import Field
+
+from sharedtask.errors import quote, some
+from sharedtask.kinds.labels import plain_label
+from sharedtask.kinds.tabular.columns import (
+    ID_NAMES,
+    TEXT_NAMES,
+    VALUE_NAMES,
+    Cells,
+    Merged,
+    Value,
+    all_differ,
+    is_default_header,
+    is_id_name,
+    is_unnamed,
+    mostly_differ,
+    normal_column,
+    report_nulls,
+)
+from sharedtask.model.old_data import AddedLater
+from sharedtask.model.source import OptionalFile, Source
+from sharedtask.reading.cells import Expected, Table
+from sharedtask.reading.column_names import plain_name
+from sharedtask.reading.problems import Problems, UnreadableError
+from sharedtask.reading.tables import read_table
+from sharedtask.reading.text import file_bytes, number, reading
+
+# From this many items on, a label that only the first row has is more likely a column's name.
+ENOUGH_ITEMS = 10
+MANY_ITEMS = 50
+_NAME = re.compile(r"[^\W\d][^\d]{0,40}")
+_CODE = re.compile(r"(?!-?\d*\.\d*[1-9]\d*$)[!-~]{1,64}")
+
+
+class ItemSource(Source):
+    gold: OptionalFile = Field(None, description="Hidden: the test items with their labels")
+    train: OptionalFile = Field(None, description="Public: labelled items to train and practise on")
+    id_column: str | int | None = Field(None, description='A name, a position from 1, or "" for no ids')
+    text_column: str | int | None = Field(None, description="A name, or a position from 1")
+    label_column: str | int | list[str] | None = Field(
+        None, description="A name, a position from 1, or the names of columns that share the label"
+    )
+    order: Annotated[Literal["keep", "shuffle"] | None, AddedLater] = Field(
+        None, description="Give the input out as it is, even if its order predicts its labels, or shuffled"
+    )
+
+    one_of: ClassVar[tuple[str, ...]] = ("gold",)
+    public_files = ("train",)
+
+
+@dataclass(frozen=True)
+class Items(Generic[Value]):
+    """A column for each fact, in the order in which participants get the items."""
+
+    ids: list[str]
+    texts: list[str]
+    values: list[Value]
+    id_column: str | None = "id"
+    """The name that an answer's header gives the ids. None where the items are numbered by their order."""
+    value_columns: Sequence[str] = ("label",)
+    own_ids: list[str] | None = None
+    """The gold's ids, where teams were given row numbers in their place."""
+    own_id_column: str = ""
+
+    def only(self, rows: Sequence[int]) -> "Items[Value]":
+        return replace(
+            self,
+            ids=[self.ids[row] for row in rows] if self.id_column else numbered(len(rows)),
+            texts=[self.texts[row] for row in rows],
+            values=[self.values[row] for row in rows],
+            own_ids=self.own_ids and [self.own_ids[row] for row in rows],
+        )
+
+
+def numbered(items: int) -> list[str]:
+    return list(map(str, range(1, items + 1)))
+
+
+@dataclass(frozen=True)
+class GoldReader(Generic[Value]):
+    source: ItemSource
+    cells: Cells[Value]
+    is_known: Callable[[str], bool]
+    """Whether a cell is surely a value, even before the gold is read."""
+    values_repeat: bool
+    as_released: bool = False
+    """Teams already have the input that version 0.2.0 made, and it must keep its ids."""
+
+    def read(self, path: Path) -> Items[Value]:
+        with reading(path) as problems:
+            expected = Expected(self._is_header, self.is_known, self.cells.lists)
+            table = read_table(file_bytes(path), expected, problems)
+            if table.lines and not table.names:
+                table = self._with_unknown_header(table)
+            if not table.lines:
+                raise UnreadableError("the file has no items.")
+            return self._items(table, problems)
+
+    def _named(self) -> list[str]:
+        wanted = (self.source.id_column, self.source.text_column, self.source.label_column)
+        names = [name for each in wanted for name in (each if isinstance(each, list) else [each])]
+        return [name for name in names if isinstance(name, str) and name]
+
+    def _is_header(self, cells: list[str]) -> bool:
+        if is_default_header(cells):
+            return True
+        names, sure = set(map(plain_name, cells)), set(map(plain_name, [*self._named(), *self.cells.names]))
+        if len(cells) == 1:
+            return bool(names & sure) and not self.is_known(cells[0])
+        if any(map(is_id_name, cells[:-1])) and not any(number(cell) is not None for cell in cells[:2]):
+            return not self.is_known(cells[-1]) or self.cells.lists
+        return bool(names & {*sure, "id", "text"}) and not self.is_known(cells[-1])
+
+    def _with_unknown_header(self, table: Table) -> Table:
+        """The first row is a header if it is unlike the rest, and is refused if it may be one."""
+        wanted = self.source.label_column
+        place = _place(table, "label_column", wanted) if isinstance(wanted, int) else len(table.columns) - 1
+        first, below = table.row(0), table.under_first_row()
+        name, values = first[place], below.columns[place]
+        if isinstance(wanted, str | list):
+            return table
+        if not values or not _NAME.fullmatch(name) or name in values or self.is_known(name):
+            return table
+        if not self.cells.accepts(name):
+            return below
+        above_numbers = all(number(cell) is not None for cell in values)
+        others = [(cell, below.columns[at]) for at, cell in enumerate(first) if at != place]
+        usual = [plain_name(cell) in (*VALUE_NAMES, *TEXT_NAMES) for cell in first]
+        if not others and len(values) < len(table.lines) - 1:
+            # The only cell of the row comes again, as a label does, and as the header of joined files does.
+            doubtful = above_numbers or any(usual)
+        elif not all(_NAME.fullmatch(cell) for cell in first if cell):
+            doubtful = False
+        elif above_numbers or (others and all(usual)) or any(_is_above_codes(*other) for other in others):
+            return below
+        else:
+            others_repeat = self.values_repeat and min(Counter(values).values()) > 1
+            unlike = len(values) >= ENOUGH_ITEMS or any(_is_above_texts(*other) for other in others)
+            doubtful = any(usual) or (others_repeat and unlike)
+        if doubtful:
+            advice = " If it is an item, list its label in [protocol] labels." if self.values_repeat else ""
+            raise UnreadableError(
+                f"this line looks like a header. If it is, set label_column = {quote(name)}.{advice}",
+                table.lines[0],
+            )
+        return table
+
+    def _items(self, table: Table, problems: Problems) -> Items[Value]:
+        source = self.source
+        id_place = _place(table, "id_column", source.id_column) if source.id_column else None
+        text_place = _place(table, "text_column", source.text_column) if source.text_column else None
+        value = self._value(table, {id_place, text_place}, problems)
+        if id_place in value.places:
+            raise UnreadableError("id_column names the column of the labels. Name another.")
+        if text_place is not None and text_place in (id_place, *value.places):
+            raise UnreadableError("text_column names the column of the labels or of the ids. Name another.")
+        if text_place is None and table.place("text") not in (id_place, *value.places):
+            text_place = table.place("text")
+        free = _free(table, {text_place, *value.places})
+        given_place = id_place
+        if source.id_column is None:
+            given_place = _released_id_place(table, free)
+            id_place = self._id_place(table, free, given_place)
+            given_place = given_place if self.as_released else id_place
+        if text_place is None and not table.names:
+            text_place = next((place for place in free if place != given_place), None)
+        items = Items(
+            ids=numbered(len(table.lines)),
+            texts=[""] * len(table.lines) if text_place is None else table.columns[text_place],
+            values=self.cells.read_all(value.cells, table.lines, problems),
+            id_column=None,
+            value_columns=[table.names[place] for place in value.places] if table.names else ["label"],
+        )
+        if id_place is None:
+            return items
+        ids, name = table.columns[id_place], (table.names[id_place] if table.names else "") or "id"
+        _check_ids(ids, table.lines, problems)
+        if given_place is None:
+            return replace(items, own_ids=ids, own_id_column=name)
+        return replace(items, ids=list(map(plain_label, ids)) if self.as_released else ids, id_column=name)
+
+    def _value(self, table: Table, taken: set[int | None], problems: Problems) -> Merged:
+        wanted = self.source.label_column
+        if isinstance(wanted, list):
+            places = [_place(table, "label_column", name) for name in wanted]
+            merged = self.cells.merge(table, places, problems)
+            if merged and len(merged.places) == len(places):
+                return merged
+            if len(places) != 1:
+                raise UnreadableError("the columns that label_column lists do not make one label together.")
+            place = places[0]
+        elif wanted is not None:
+            place = _place(table, "label_column", wanted)
+        elif named := [found for found in map(table.place, self.cells.names) if found is not None]:
+            place = named[0]
+        else:
+            free = [place for place in _free(table, taken) if not _has_role(table, place)]
+            if merged := self.cells.merge(table, free, problems):
+                return merged
+            place = self._remaining(table, free) if table.names else self._last(table)
+        report_nulls(table, place, self.cells, problems)
+        return Merged([place], table.columns[place])
+
+    def _last(self, table: Table) -> int:
+        """Of a file with no header. A separator that was misjudged would make classes that do not exist."""
+        items, last = len(table.lines), table.columns[-1]
+        lone = [cell for cell, times in Counter(last).items() if times == 1 and not self.is_known(cell)]
+        if self.values_repeat and not self.cells.lists and items >= MANY_ITEMS and 10 * len(lone) > 9 * items:
+            raise UnreadableError(
+                "nearly every line has a label of its own, so the columns were not told apart. "
+                "Put tabs between them, or list the labels in [protocol] labels."
+            )
+        parted = len(table.columns) > 1 and table.separator not in ("", "\t")
+        if parted and 2 * len(set(zip(*table.columns, strict=True))) <= items and not self.is_known(last[0]):
+            raise UnreadableError(
+                f"whole lines repeat, so {quote(table.separator)} may part the columns or belong to the "
+                "labels. Add a header, set label_column, or list the labels in [protocol] labels."
+            )
+        return len(table.columns) - 1
+
+    def _remaining(self, table: Table, free: list[int]) -> int:
+        places = [place for place in free if self.cells.mostly_accepts(table.columns[place])] or free
+        if self.values_repeat:
+            places = [place for place in places if not all_differ(table.columns[place])] or places
+        if len(places) != 1:
+            raise UnreadableError(
+                f"no column is called {quote(self.cells.names[0])}, and the file has: "
+                f"{some(table.names or [], 12)}. Set label_column to the one that holds the truth."
+            )
+        return places[0]
+
+    def _id_place(self, table: Table, free: list[int], released: int | None) -> int | None:
+        if released is not None and (self.as_released or not table.names or table.place("id") == released):
+            return released
+        places = _id_candidates(table, free, released) if table.names else []
+        if len(places) > 1 and not self.as_released:
+            raise UnreadableError(
+                f"the columns {table.described(places)} could each hold the items' ids. "
+                'Set id_column to one of them, or to "" if the items have none.'
+            )
+        return places[0] if len(places) == 1 else None
+
+
+def _is_above_codes(name: str, column: list[str]) -> bool:
+    return " " not in name and all(_CODE.fullmatch(cell) and not _NAME.fullmatch(cell) for cell in column)
+
+
+def _is_above_texts(name: str, column: list[str]) -> bool:
+    return " " not in name and all(" " in cell for cell in column)
+
+
+def _place(table: Table, key: str, wanted: str | int) -> int:
+    if isinstance(wanted, int):
+        if not 1 <= wanted <= len(table.columns):
+            raise UnreadableError(f"{key} is {wanted}, and the file's columns are 1 to {len(table.columns)}.")
+        return wanted - 1
+    if (place := table.place(wanted)) is None:
+        has = f"It has: {some(table.names, 12)}." if table.names else "Add a header, or give a position."
+        raise UnreadableError(f"the file has no column {quote(wanted)}, which {key} names. {has}")
+    return place
+
+
+def _free(table: Table, taken: set[int | None]) -> list[int]:
+    return [place for place in range(len(table.columns)) if place not in taken]
+
+
+def _has_role(table: Table, place: int) -> bool:
+    """Whether its name shows that the column holds no labels."""
+    name = table.names[place] if table.names else None
+    if name is None:
+        return False
+    return is_id_name(name) or is_unnamed(table, place) or plain_name(name) in ("text", "usage")
+
+
+def _id_candidates(table: Table, free: list[int], released: int | None) -> list[int]:
+    names = table.names or []
+    usual = [place for place in free if is_id_name(names[place]) or place == released]
+    usual = [place for place in usual if mostly_differ(table.columns[place])]
+    if len(usual) > 1:
+        usual = [place for place in usual if all_differ(table.columns[place])] or usual
+        # pandas adds a column called index to a table that has ids of its own.
+        usual = [place for place in usual if plain_name(names[place]) not in ID_NAMES[-2:]] or usual
+    distinct = [
+        place for place in free if not _has_role(table, place) and _could_be_ids(table.columns[place])
+    ]
+    unnamed = [place for place in free if is_unnamed(table, place) and _could_be_ids(table.columns[place])]
+    return usual or distinct or unnamed
+
+
+def _could_be_ids(cells: list[str]) -> bool:
+    """Fractions and lists differ from row to row too, and may give the truth away."""
+    measured = all(number(cell) is not None for cell in cells) and any("." in plain_label(c) for c in cells)
+    listed = all(cell.startswith(("[", "{")) for cell in cells)
+    return all_differ(cells) and "" not in cells and not measured and not listed
+
+
+def _released_id_place(table: Table, free: list[int]) -> int | None:
+    """The plainest cases, which are all that version 0.2.0 knew: `id`, or a first column of codes."""
+    if table.place("id") in free:
+        return table.place("id")
+    if 0 not in free or not mostly_differ(table.columns[0]):
+        return None
+    if table.names:
+        return 0 if table.names[0].lower().endswith("id") else None
+    return 0 if all(map(_CODE.fullmatch, table.columns[0])) else None
+
+
+def _check_ids(ids: list[str], lines: Sequence[int], problems: Problems) -> None:
+    ids = normal_column(ids)
+    if all_differ(ids) and "" not in ids:
+        return
+    seen: dict[str, int] = {}
+    for line, name in zip(lines, ids, strict=True):
+        if not name:
+            problems.error("the row has no id.", line, "no id")
+        elif seen.setdefault(name, line) != line:
+            problems.error(
+                f'the id {quote(name)} is on line {seen[name]} too. If this is no id, set id_column = "".',
+                line,
+                "repeated",
+            )
