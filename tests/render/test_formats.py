@@ -63,7 +63,7 @@ def test_only_a_dataset_with_files_shows_a_data_hash(campaign, places):
 def test_latex_compiles_with_its_bold_marks_and_caption(places):
     source = table("tex", "--all-pairs")
     assert re.search(r"best & \\textbf\{1\.0000\}\\rlap\{\\textsuperscript\{\$\\uparrow\$\}\}", source)
-    assert "paired t-test with Holm's correction, over 30 topics" in source
+    assert "paired sign-flip test with Holm's correction, over 30 topics" in source
     write(
         "paper.tex",
         f"\\documentclass{{article}}\\usepackage{{booktabs,graphicx}}\\begin{{document}}\n{source}\\end{{document}}",
