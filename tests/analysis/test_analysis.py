@@ -123,6 +123,7 @@ def test_size_matched_and_random_runs_are_compared_and_stay_out_of_the_family(ca
     own, matched, found = row["scores"]["nDCG@10"], peers.pop("top-mi+size3"), row["same_size"]
     assert len(table["rows"]) == 2 and row["p_adjusted"] == row["p"] and len(set(peers.values())) == 3
     assert found["comparison"]["difference"] == approx(own - matched)
+    assert [peer["status"] for peer in table["auxiliary_rows"] if peer["size"] == 40] == ["matched"]
     assert found["chance"]["mean"] == approx(np.mean(list(peers.values())))
     assert found["chance_as_good"] == sum(score >= own for score in peers.values())
 
