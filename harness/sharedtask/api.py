@@ -16,6 +16,7 @@ from sharedtask.actions.accept import accept
 from sharedtask.actions.add import add
 from sharedtask.actions.archive import archive, archived_table
 from sharedtask.actions.baseline import baseline
+from sharedtask.actions.compare import compare
 from sharedtask.actions.export import export
 from sharedtask.actions.fetch import fetch
 from sharedtask.actions.freeze import freeze
@@ -45,6 +46,7 @@ from sharedtask.intake.frames import as_incoming
 from sharedtask.intake.incoming import Incoming
 from sharedtask.model.task import ALL
 from sharedtask.remedies import with_remedies, with_remedy
+from sharedtask.render import head_to_head
 from sharedtask.render.data import flat_rows, overall_rows, unit_rows
 
 PathLike = str | Path
@@ -419,6 +421,7 @@ class Campaign:
         measures: str | Sequence[str] = (),
         test: str | None = None,
         correction: str | None = None,
+        family: str | None = None,
         all_pairs: bool = False,
         per_team: str | None = None,
         where: Tags = None,
@@ -437,6 +440,7 @@ class Campaign:
             measures=_listed(measures),
             test=test,
             correction=correction,
+            family=family,
             all_pairs=all_pairs,
             per_team=per_team,
             where=_tags(where),
@@ -454,6 +458,48 @@ class Campaign:
         with self._working() as (campaign, workers):
             tables = table(campaign, workers, _scope(task, dataset, variant), options)
         return pd.DataFrame(overall_rows(combine(tables))) if overall else _rows(tables)
+
+    def compare(
+        self,
+        task: PathLike,
+        first: str,
+        second: str,
+        *,
+        dataset: str | None = None,
+        variant: Variant = None,
+        measure: str | None = None,
+        test: str | None = None,
+        correction: str | None = None,
+        family: str | None = None,
+        reference: str | None = None,
+        per_team: str | None = None,
+        where: Tags = None,
+        units: Units = None,
+        by_unit: bool = False,
+        at: str | None = None,
+        phase: str | None = None,
+        team: str | None = None,
+        unreleased: bool = False,
+    ) -> pd.DataFrame:
+        """One row, with the first run minus the second, its interval and its adjusted p."""
+        options = TableOptions(
+            reference=reference,
+            measures=_listed(measure),
+            test=test,
+            correction=correction,
+            family=family,
+            per_team=per_team,
+            where=_tags(where),
+            units=_units(units),
+            by_unit=by_unit,
+            at=at,
+            phase=phase,
+            team=team,
+            unreleased=unreleased,
+        )
+        with self._working() as (campaign, workers):
+            found = compare(campaign, workers, _scope(task, dataset, variant), options, first, second)
+        return pd.DataFrame([head_to_head.fields(found)])
 
     def scores(
         self,
@@ -481,6 +527,7 @@ class Campaign:
         *,
         test: str | None = None,
         correction: str | None = None,
+        family: str | None = None,
         all_pairs: bool = False,
         per_team: str | None = None,
         where: Tags = None,
@@ -501,6 +548,7 @@ class Campaign:
         options = TableOptions(
             test=test,
             correction=correction,
+            family=family,
             all_pairs=all_pairs,
             per_team=per_team,
             where=_tags(where),

@@ -42,10 +42,11 @@ def test_units_that_give_the_truth_away_are_named_only_on_request(campaign):
     ("names", "options", "message"),
     [
         (("a", "bb"), {}, "no run 'bb'"),
+        (("a", "b"), {"team": "a"}, "no run 'b'"),
         (("a", "A"), {}, "Name two runs"),
         (("a", "b"), {"reference": "c", "family": "reference"}, "neither of these runs"),
         (("a", "b"), {"dataset": "all"}, "one dataset"),
-        (("a", "b"), {"measures": "Judged@5"}, "No test can compare"),
+        (("a", "b"), {"measure": "Judged@5"}, "No test can compare"),
     ],
 )
 def test_what_cannot_be_compared_is_refused(campaign, add_runs, names, options, message):

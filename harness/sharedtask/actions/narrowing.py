@@ -1,6 +1,6 @@
 """Narrows results to the tags, team or units that a reader asked for, and refuses what matches nothing."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 
 from sharedtask.analysis.selection import all_units, with_tags, with_units
@@ -36,7 +36,9 @@ def by_team(results: Sequence[TrackResults], written: str) -> tuple[str, Sequenc
 
 
 def by_units(
-    results: Sequence[TrackResults], units: Path | Collection[str] | None
+    results: Sequence[TrackResults],
+    units: Path | Collection[str] | None,
+    ready_for: Callable[[TrackResults, Collection[str]], TrackResults],
 ) -> list[tuple[TrackResults, int | None]]:
     """Each table on these units, with the number of units that it had before."""
     if units is None:
@@ -51,5 +53,7 @@ def by_units(
     if unknown := sorted(wanted - anywhere):
         raise SharedTaskError(f"No run is scored on {some(map(quote, unknown))}.")
     return [
-        (with_units(each, wanted), len(own)) for each, own in zip(results, known, strict=True) if own & wanted
+        (with_units(ready_for(each, wanted), wanted), len(own))
+        for each, own in zip(results, known, strict=True)
+        if own & wanted
     ]

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import cast, get_args
 
@@ -16,11 +17,13 @@ from sharedtask.analysis.selection import with_units
 from sharedtask.campaign import CampaignFolders
 from sharedtask.errors import SharedTaskError, choose
 from sharedtask.evaluation.specs import origin_of
+from sharedtask.evaluation.subsets import ready_for
 from sharedtask.execution.services import services
 from sharedtask.intake.describing import tag_value
 from sharedtask.intake.teams import read_teams
 from sharedtask.model.records import Freeze, Scoring, TrackResults
 from sharedtask.model.spec import Correction, Family, TestName
+from sharedtask.model.track import Track
 from sharedtask.phases.parts import DECIMALS
 from sharedtask.phases.views import Reader
 
@@ -65,6 +68,10 @@ class TableOptions:
         leaderboard = (self.per_team or "").casefold() == "chosen"
         return Reader(team=self.team, unreleased=self.unreleased, phase=self.phase, leaderboard=leaderboard)
 
+    def lists_units(self, scoring: Scoring) -> bool:
+        """Whether what is made for others may show scores by unit."""
+        return self.by_unit or not scoring.units_reveal_truth
+
 
 def _with_options(results: TrackResults, options: TableOptions) -> TrackResults:
     settings: dict[str, str] = {}
@@ -97,15 +104,29 @@ def _pseudonyms(campaign: CampaignFolders, results: Sequence[TrackResults]) -> P
     return Pseudonyms([*history, *(entry.run for each in results for entry in each.entries)])
 
 
-def _hooks(campaign: CampaignFolders | None, scoring: Scoring) -> Sequence[AnalysisHooks]:
-    """The kind's are left out where the spec is gone or broken, since stored results must open without it."""
-    track = None
+def _track_of(campaign: CampaignFolders | None, scoring: Scoring) -> Track | None:
+    """None where the spec is gone or broken, since stored results must open without it."""
     if campaign:
         store = campaign.store.at(scoring.task, scoring.dataset, scoring.variant)
         with suppress(SharedTaskError):
-            track = origin_of(campaign, store, scoring).track
+            return origin_of(campaign, store, scoring).track
+    return None
+
+
+def _hooks(campaign: CampaignFolders | None, scoring: Scoring) -> Sequence[AnalysisHooks]:
+    track = _track_of(campaign, scoring)
     of_services = [service.table_hooks(track.task if track else None) for service in services().values()]
     return [*of_services, *(track.kind.table_hooks() if track else ())]
+
+
+def _ready_for(
+    campaign: CampaignFolders | None, results: TrackResults, units: Collection[str]
+) -> TrackResults:
+    if campaign is None:
+        return results
+    scoring = results.scoring
+    store = campaign.store.at(scoring.task, scoring.dataset, scoring.variant)
+    return ready_for(results, units, store, _track_of(campaign, scoring))
 
 
 def _common_view(options: TableOptions, freeze: Freeze | None, public: bool) -> View:
@@ -161,7 +182,7 @@ def _tables(
         team, results = by_team(results, options.team)
         common = replace(common, team=team)
     tables = []
-    for each, all_units in by_units(results, options.units):
+    for each, all_units in by_units(results, options.units, partial(_ready_for, campaign)):
         shown = each.scoring.shown
         released = shown.freeze if shown and not options.at else None
         view = replace(
@@ -170,7 +191,7 @@ def _tables(
             unreleased=bool(shown and shown.unreleased),
             measures=_measures(each, options),
             official=None if options.at or released else _official_runs(freeze, each),
-            by_unit=options.by_unit or not (public and each.scoring.units_reveal_truth),
+            by_unit=options.lists_units(each.scoring) or not public,
             all_units=all_units,
             hooks=_hooks(campaign, each.scoring),
         )

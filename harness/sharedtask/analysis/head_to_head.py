@@ -60,8 +60,6 @@ def _ranked_row(table: Table, written: str) -> Row:
 
 def _comparison(table: Table, first: Row, second: Row) -> Comparison | None:
     measure = table.official
-    if table.view.team:
-        raise SharedTaskError("This team may see only its own scores here, and no tests between runs.")
     if not measure.tested:
         raise SharedTaskError(f"No test can compare two runs here, because {table.no_ranges}.")
     if table.has_first_method:

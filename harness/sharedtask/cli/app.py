@@ -21,6 +21,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "judgments": judging.judgments,
     "reusability": judging.reusability,
     "table": results.table,
+    "compare": results.compare,
     "report": results.report,
     "primary": official.primary,
     "withdraw": official.withdraw,

@@ -63,6 +63,7 @@ Family = Annotated[
     Option(metavar="all|reference", help="Test all pairs, or only those with the reference."),
 ]
 AllPairs = Annotated[bool, Option("--all-pairs", help="Also show the p of every pair of runs, and letters.")]
+ByUnit = Annotated[bool, Option("--by-unit", help="List scores by unit even where they give the truth away.")]
 At = Annotated[str | None, Option(metavar="NAME", help="Use the results as they were in this freeze.")]
 Anonymous = Annotated[bool, Option("--anonymous", help="Hide the names of teams and of their runs.")]
 Tags = Annotated[

@@ -1,13 +1,16 @@
 """The commands that show results."""
 
+import json
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from sharedtask.cli import options as o
 from sharedtask.cli.opening import campaign_at, scope_of, workers_of
-from sharedtask.cli.printing import print_lines, print_tables
+from sharedtask.cli.printing import for_terminal, print_lines, print_tables
 from sharedtask.errors import choose
+
+FORMAT_SPELLINGS = {"markdown": "md", "latex": "tex"}
 
 
 def table(
@@ -25,6 +28,7 @@ def table(
     ] = None,
     test: o.Test = None,
     correction: o.Correction = None,
+    family: o.Family = None,
     all_pairs: o.AllPairs = False,
     per_team: o.PerTeam = None,
     where: o.Where = None,
@@ -50,13 +54,14 @@ def table(
     from sharedtask.intake.describing import split_tags
     from sharedtask.render.formats import FORMATS
 
-    form = choose("format", {"markdown": "md", "latex": "tex"}.get(form.lower(), form), FORMATS)
+    form = choose("format", FORMAT_SPELLINGS.get(form.lower(), form), FORMATS)
     campaign = campaign_at(runs, data)
     options = TableOptions(
         reference=reference,
         measures=measure or (),
         test=test,
         correction=correction,
+        family=family,
         all_pairs=all_pairs,
         per_team=per_team,
         where=split_tags(where or ()),
@@ -78,10 +83,70 @@ def table(
     print_tables(tables, form, combined=scope.every_dataset, details=details)
 
 
+def compare(
+    task: o.Task,
+    first: Annotated[str, Argument(metavar="RUN")],
+    second: Annotated[str, Argument(metavar="RUN")],
+    form: Annotated[str, Option("--format", metavar="NAME", help="terminal, md, json or tex.")] = "terminal",
+    measure: Annotated[str | None, Option(metavar="NAME", help="Default: the task's first.")] = None,
+    test: o.Test = None,
+    correction: o.Correction = None,
+    family: o.Family = None,
+    reference: Annotated[
+        str | None, Option(metavar="RUN", help="The reference of --family reference.")
+    ] = None,
+    per_team: o.PerTeam = None,
+    where: o.Where = None,
+    units: o.Units = None,
+    by_unit: o.ByUnit = False,
+    at: o.At = None,
+    phase: o.Phase = None,
+    team: o.ForTeam = None,
+    unreleased: o.Unreleased = False,
+    dataset: o.Dataset = None,
+    variant: o.Variant = None,
+    jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
+    runs: o.Runs = None,
+    data: o.Data = None,
+) -> None:
+    """Say whether one run is really better than another."""
+    from sharedtask.actions.compare import compare
+    from sharedtask.actions.tabulating import TableOptions
+    from sharedtask.intake.describing import split_tags
+    from sharedtask.render import head_to_head, latex, markdown
+
+    drawers = {"terminal": for_terminal, "md": markdown.render, "tex": latex.render}
+    form = choose("format", FORMAT_SPELLINGS.get(form.lower(), form), [*drawers, "json"])
+    campaign = campaign_at(runs, data)
+    options = TableOptions(
+        reference=reference,
+        measures=[measure] if measure else (),
+        test=test,
+        correction=correction,
+        family=family,
+        per_team=per_team,
+        where=split_tags(where or ()),
+        units=units,
+        by_unit=by_unit,
+        at=at,
+        phase=phase,
+        team=team,
+        unreleased=unreleased,
+    )
+    with workers_of(jobs, scheduler) as workers:
+        found = compare(campaign, workers, scope_of(task, dataset, variant), options, first, second)
+    if form == "json":
+        print(json.dumps(head_to_head.fields(found), indent=1, allow_nan=False))
+    else:
+        print(drawers[form](head_to_head.lay_out(found)), end="")
+
+
 def report(
     folder: o.Folder,
     test: o.Test = None,
     correction: o.Correction = None,
+    family: o.Family = None,
     all_pairs: o.AllPairs = False,
     per_team: o.PerTeam = None,
     where: o.Where = None,
@@ -93,9 +158,7 @@ def report(
     phase: o.Phase = None,
     team: o.ForTeam = None,
     unreleased: o.Unreleased = False,
-    by_unit: Annotated[
-        bool, Option("--by-unit", help="List scores by unit even where they give the truth away.")
-    ] = False,
+    by_unit: o.ByUnit = False,
     program_output: Annotated[
         bool,
         Option("--program-output", help="Show programs' warnings and errors, which may hold hidden input."),
@@ -120,6 +183,7 @@ def report(
     options = TableOptions(
         test=test,
         correction=correction,
+        family=family,
         all_pairs=all_pairs,
         per_team=per_team,
         where=split_tags(where or ()),
