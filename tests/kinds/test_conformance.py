@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from sharedtask import Campaign
 from sharedtask.environment import open_campaign
-from sharedtask.evaluation.scoring import parse
+from sharedtask.evaluation.parsing import parse
 from sharedtask.kinds.relevance_prediction import RelevancePrediction
 from sharedtask.model.spec import Budget
 from support import ROOT, by_run, messages, track, write

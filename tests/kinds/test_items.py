@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from odd_files import delimited
 from sharedtask import SharedTaskError
-from sharedtask.evaluation.scoring import parse, parse_stored
+from sharedtask.evaluation.parsing import parse, parse_stored
 from sharedtask.kinds.classification import Classification
 from sharedtask.reading.problems import Problems
 from support import blocks, by_run, cli, messages, spec, track, write

@@ -64,6 +64,10 @@ def record_track(store: TrackStore, track: Track) -> None:
     store.save_scoring(track.scoring)
     for files in track.input_files.values():
         store.save_input_files(files)
+    for case, input_hash in track.input_hashes.items() if track.kind.lists_items else ():
+        if not store.has_listing(input_hash):
+            listing = track.listing(case)
+            store.save_listing(input_hash, listing.packed() if listing else b"")
     remember_spec(store, track)
 
 
@@ -83,7 +87,7 @@ def score_entry(workers: Workers, track: Track, stored: StoredRun, entry: Entry)
         answers = stored.answers()
     except DamagedError as error:
         return entry.model_copy(update={"damage": str(error), "scores": None})
-    scored = workers.call(score_answers, track, answers, bool(entry.accepted))
+    scored = workers.call(score_answers, track, answers, stored.earlier_inputs(track.input_hashes))
     record_scores(stored, track.scoring.key, scored)
     return entry.model_copy(update={"scores": scored.scores})
 

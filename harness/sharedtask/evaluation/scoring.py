@@ -4,34 +4,21 @@ import math
 import traceback
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from statistics import fmean
 from typing import Any
 
 from sharedtask.errors import MeasureError, ScorerError, SetupError, SharedTaskError, some
+from sharedtask.evaluation.parsing import parse_again
 from sharedtask.files import digest, sha256
 from sharedtask.model.counts import Counts
 from sharedtask.model.formula import Formula
-from sharedtask.model.kind import Answer, Manifest, Reported
+from sharedtask.model.kind import Answer, Reported
 from sharedtask.model.predictions import Predictions
 from sharedtask.model.records import FUNCTION_UNITS, Jackknife, Measure, Scores, UnitScores
 from sharedtask.model.track import Track
-from sharedtask.reading.problems import Problem, Problems, UnreadableError, in_line_order
-from sharedtask.reading.text import check_rows, is_binary_table
 
 # Above this, the sums and squares of a table's tests could overflow.
 LARGEST_SCORE = 1e100
-
-
-@dataclass(frozen=True)
-class Parsed:
-    answer: Answer[Any] | None
-    """None where the file has errors, or the kind raised."""
-    problems: list[Problem]
-    failure: str | None = None
-    """The traceback, where the kind raised."""
-    unlisted: Sequence[Problem] = ()
-    """The problems that `problems` only counts."""
 
 
 @dataclass(frozen=True)
@@ -43,37 +30,6 @@ class Scored:
     @classmethod
     def failed(cls, log: str) -> "Scored":
         return cls(Scores(values={}, failed=True), log)
-
-
-def parse(track: Track, case: str, manifest: Manifest, content: bytes, stored: bool = False) -> Parsed:
-    """Read an answer as it arrives, with every check at the level that the spec gives it."""
-    problems = Problems(track.kind.check_levels(), stored)
-    parsed = _parse(track, manifest, content, problems)
-    if parsed.answer is None:
-        return parsed
-    track.kind.check_against_input(parsed.answer.value, manifest, partial(track.public_input, case), problems)
-    return Parsed(None if problems.failed else parsed.answer, problems.listed(), unlisted=problems.unlisted())
-
-
-def parse_stored(track: Track, case: str, content: bytes) -> Parsed:
-    """Named checks decide what comes in. One that is made stricter later refuses no stored answer."""
-    return _parse(track, track.manifests[case], content, Problems(stored=True))
-
-
-def _parse(track: Track, manifest: Manifest, content: bytes, problems: Problems) -> Parsed:
-    try:
-        if not problems.stored and not is_binary_table(content):
-            check_rows(content.count(b"\n") or content.count(b"\r"), track.kind.most_rows(manifest))
-        answer = track.kind.parse_bytes(content, manifest, problems)
-        if not (problems.failed or isinstance(answer, Answer)):
-            raise TypeError(f"parse returned {type(answer).__name__}, and not an Answer")
-    except UnreadableError as error:
-        found = in_line_order([*problems.listed(), Problem("error", error.line, str(error))])
-        return Parsed(None, found, unlisted=problems.unlisted())
-    except (Exception, SystemExit):
-        # After an error the file is rejected anyway, and a kind need not cope with the rest of it.
-        return Parsed(None, problems.listed(), None if problems.failed else traceback.format_exc())
-    return Parsed(None if problems.failed else answer, problems.listed(), unlisted=problems.unlisted())
 
 
 def score_parsed(track: Track, answers: Mapping[str, Answer[Any]], contents: Mapping[str, bytes]) -> Scored:
@@ -182,15 +138,15 @@ def _finite(value: float | None) -> float | None:
 
 
 def score_answers(
-    track: Track, contents: Mapping[str, bytes], accepted: bool = False, only: Collection[str] | None = None
+    track: Track,
+    contents: Mapping[str, bytes],
+    answered: Mapping[str, str] | None = None,
+    only: Collection[str] | None = None,
 ) -> Scored:
-    """Answers that were `accepted` for a later input were never checked against it, and are now."""
+    """`answered` has the hash of each input that is not today's, for answers that were accepted."""
     answers = {}
     for case, content in contents.items():
-        if accepted:
-            parsed = parse(track, case, track.manifests[case], content, stored=True)
-        else:
-            parsed = parse_stored(track, case, content)
+        parsed = parse_again(track, case, content, (answered or {}).get(case))
         if parsed.failure:
             return Scored.failed(parsed.failure)
         if parsed.answer is None:

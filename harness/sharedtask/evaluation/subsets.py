@@ -41,9 +41,7 @@ def with_subset(
     if found is None or found.failed:
         if (scorer := _scorer_of(scoring, track)) is None:
             return scores
-        scored = score_answers(
-            scorer, stored.answers(), bool(stored.accepted_for(scoring.input_hashes)), kept
-        )
+        scored = score_answers(scorer, stored.answers(), stored.earlier_inputs(scoring.input_hashes), kept)
         if scored.scores.failed or scored.scores.refusal:
             record_scores(stored, key, scored)
             # Undefined, so that one run stops no table. The whole score would give hidden units away.

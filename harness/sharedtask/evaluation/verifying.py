@@ -92,8 +92,8 @@ def _now_summed(track: Track, scoring: Scoring) -> list[str]:
 def _scored_again(
     workers: Workers, track: Track, scoring: Scoring, stored: StoredRun, scores: Scores
 ) -> tuple[str, str]:
-    accepted = bool(stored.accepted_for(scoring.input_hashes))
-    difference = _difference(scores, workers.call(score_answers, track, stored.answers(), accepted).scores)
+    answered = stored.earlier_inputs(scoring.input_hashes)
+    difference = _difference(scores, workers.call(score_answers, track, stored.answers(), answered).scores)
     if corrected := _now_summed(track, scoring):
         note = (
             f"{', '.join(corrected)}: these scores were recorded as a mean over the topics that the run has. "

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sharedtask.errors import some
-from sharedtask.evaluation.scoring import parse
+from sharedtask.evaluation.parsing import parse
 from sharedtask.intake.incoming import Incoming
 from sharedtask.model.kind import Manifest
 from sharedtask.model.run_names import RunName

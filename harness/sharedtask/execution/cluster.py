@@ -50,6 +50,7 @@ class Address:
     data_folder: Path
     measures: tuple[str, ...]
     input_as_released: bool
+    earlier_listings: tuple[tuple[str, bytes], ...]
     fingerprint: tuple[tuple[str, str], ...]
 
 
@@ -67,6 +68,7 @@ def _track_at(address: Address) -> Track:
     if not (track := next((track for track in tracks if not track.absence), None)):
         raise SharedTaskError(f"On the worker {platform.node()}, {tracks[0].absence}")
     track.input_as_released = address.input_as_released
+    track.earlier_listings = dict(address.earlier_listings)
     if differing := [name for name, value in address.fingerprint if _fingerprint(track).get(name) != value]:
         raise SharedTaskError(
             f"A worker differs from this machine in: {', '.join(differing)}. "
@@ -218,6 +220,7 @@ class ClusterWorkers(WorkerPool):
             track.finder.data_folder,
             tuple(track.measures),
             track.input_as_released,
+            tuple(track.earlier_listings.items()),
             tuple(_fingerprint(track).items()),
         )
 

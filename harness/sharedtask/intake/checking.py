@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sharedtask.errors import SharedTaskError
-from sharedtask.evaluation.scoring import Parsed, Scored, parse, score_parsed
+from sharedtask.evaluation.parsing import Parsed, parse_upload
+from sharedtask.evaluation.scoring import Scored, score_parsed
 from sharedtask.evaluation.workers import Workers
 from sharedtask.files import sha256
 from sharedtask.intake.routing import Route
@@ -68,7 +69,7 @@ class Examined:
 
 
 def examine(track: Track, case: str, content: bytes, score: bool) -> Examined:
-    parsed = parse(track, case, track.public_manifest(case), content)
+    parsed = parse_upload(track, case, content)
     if parsed.answer is None:
         return Examined(parsed)
     scored = score_parsed(track, {case: parsed.answer}, {case: content}) if score else None

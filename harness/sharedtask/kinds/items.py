@@ -10,10 +10,11 @@ from typing import Any, ClassVar, Generic, TypeVar, cast
 from sharedtask.errors import SharedTaskError
 from sharedtask.files import digest
 from sharedtask.kinds.splits import practice_rows
-from sharedtask.kinds.tabular.answers import AnswerReader, InOrderOfOwnIds, public_facts
+from sharedtask.kinds.tabular.answers import AnswerReader, in_order_of_input, public_facts
 from sharedtask.kinds.tabular.columns import Cells, Merged, Value, normal_column
 from sharedtask.kinds.tabular.gold import GoldReader, Items, ItemSource
 from sharedtask.model.kind import Answer, Input, Kind, KindScores, Manifest
+from sharedtask.model.listing import Listing, text_keys
 from sharedtask.model.source import Files
 from sharedtask.reading.cells import Table
 from sharedtask.reading.problems import EMPTY, Problems, UnreadableError
@@ -49,6 +50,7 @@ class ItemKind(Kind[Data, list[Value]]):
     source = ItemSource
     unit = ("item", "items")
     units_reveal_truth = True
+    lists_items = True
     run_file_suffixes = (".csv", ".tsv", ".jsonl", ".json", ".parquet", ".xlsx")
     value_names: ClassVar[Sequence[str]] = ("label", "labels")
     """The usual names of the column that holds the truth, and the answer."""
@@ -116,7 +118,7 @@ class ItemKind(Kind[Data, list[Value]]):
 
     def in_order(self, gold: Items[Value], source: ItemSource) -> Items[Value]:
         """A shuffled order comes from what participants see alone, so it tells them nothing."""
-        if source.order != "shuffle":
+        if not source.is_shuffled:
             return gold
         seen = gold.ids if gold.id_column else gold.texts
         if not any(seen):
@@ -138,6 +140,16 @@ class ItemKind(Kind[Data, list[Value]]):
 
     def rows_needed(self, manifest: Manifest) -> int:
         return int(manifest["items"])
+
+    def listing(self, data: Data, case: str) -> Listing:
+        gold = data.gold
+        ids = gold.ids if gold.id_column else gold.own_ids
+        return Listing(
+            {"own_ids": {}, **public_facts(gold)}, text_keys(gold.texts), ids and normal_column(ids)
+        )
+
+    def by_item(self, answer: list[Value], listing: Listing) -> list[Value]:
+        return in_order_of_input(answer, listing.ids)
 
     def ids_and_labels(self, data: Data) -> tuple[Sequence[str], Sequence[Hashable]]:
         labels = [value if isinstance(value, Hashable) else json.dumps(value) for value in data.gold.values]
@@ -167,10 +179,7 @@ class ItemKind(Kind[Data, list[Value]]):
         return Answer(values, canonical=digest(values))
 
     def score(self, data: Data, case: str, answer: list[Value], measures: Sequence[str]) -> KindScores:
-        if isinstance(answer, InOrderOfOwnIds):
-            own = normal_column(data.gold.own_ids or [])
-            answer = list(map(dict(zip(sorted(own), answer, strict=True)).__getitem__, own))
-        return self.score_items(data, answer, measures)
+        return self.score_items(data, in_order_of_input(answer, data.gold.own_ids), measures)
 
 
 def _json_lines(**columns: Sequence[object]) -> str:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeAlias, TypeVar
 from sharedtask.errors import SharedTaskError, quote, some
 from sharedtask.model.counts import Counts
 from sharedtask.model.file_hooks import FileHooks
+from sharedtask.model.listing import Listing
 from sharedtask.model.predictions import Predictions
 from sharedtask.model.records import Measure, Plot, UnitScores
 from sharedtask.model.run_names import RunName, Vocabulary, read_name
@@ -76,6 +77,8 @@ class Kind(Settings, FileHooks, Generic[Data, Value]):
     """A unit's score gives its truth away, as an item's does in classification."""
     private_keys: ClassVar[Sequence[str]] = ()
     """The keys of `[protocol]` that an export leaves out."""
+    lists_items: ClassVar[bool] = False
+    """An answer is a list with an entry for each item, and `listing` says which items those are."""
     takes_zips: ClassVar[bool] = False
     """A zip is one answer, which `parse_bytes` gets whole, and not a bundle of run files."""
     methods: ClassVar[Mapping[str, str]] = {}
@@ -129,6 +132,14 @@ class Kind(Settings, FileHooks, Generic[Data, Value]):
     def ids_and_labels(self, data: Data) -> tuple[Sequence[str], Sequence[Hashable]] | None:
         """The public input's ids, and their true labels, in the order in which participants get them."""
         return None
+
+    def listing(self, data: Data, case: str) -> Listing | None:
+        """The input's items, in a kind that `lists_items`. Answers to it then outlive a correction."""
+        return None
+
+    def by_item(self, answer: Any, listing: Listing) -> Sequence[Any]:
+        """The answer for each item of this listing. A list of these must be an answer again."""
+        return list(answer)
 
     def check_levels(self) -> Mapping[str, Level]:
         """What becomes of each finding that the kind reports by name, with `Problems.check`."""

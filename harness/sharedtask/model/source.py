@@ -92,6 +92,11 @@ class Source(Settings):
         return bool(getattr(self, "embedded", None))
 
     @property
+    def is_shuffled(self) -> bool:
+        """Whether participants get the items in another order than the truth has."""
+        return False
+
+    @property
     def fetchable(self) -> bool:
         return bool(self.downloads)
 

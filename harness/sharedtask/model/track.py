@@ -5,17 +5,18 @@ import logging
 import shutil
 import threading
 import traceback
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from sharedtask.cache import cache_folder, cached_folder, remembered_digest
 from sharedtask.errors import MissingDataError, SharedTaskError, some
 from sharedtask.files import digest, link_or_copy, sha256
 from sharedtask.model.kind import Input, Manifest
+from sharedtask.model.listing import Listing
 from sharedtask.model.records import Scoring, place_of
 from sharedtask.model.registry import scorer_hash
 from sharedtask.model.source import Finder
@@ -29,6 +30,14 @@ def case_folder(variant: str | None, case: str) -> str:
     return f"{variant}/{case}" if variant else case
 
 
+class Past(Protocol):
+    """What the store remembers of a track."""
+
+    def scoring(self) -> Scoring | None: ...
+
+    def listings(self, besides: Collection[str]) -> dict[str, bytes]: ...
+
+
 class Track:
     def __init__(
         self,
@@ -37,7 +46,7 @@ class Track:
         variant: str | None,
         data_folder: Path,
         more_measures: Sequence[str] = (),
-        last_scoring: Callable[["Track"], Scoring | None] = lambda track: None,
+        past: Callable[["Track"], Past] | None = None,
     ) -> None:
         self.task, self.dataset, self.variant = task, dataset, variant
         self.kind, self.source = task.kind, task.sources[dataset]
@@ -47,7 +56,8 @@ class Track:
         self.practice = isinstance(self.source, Exported)
         self.stored_as = f"{dataset}-practice" if self.practice else dataset
         self.place = place_of(task.id, self.stored_as, variant)
-        self._last_scoring = last_scoring
+        self._past = past
+        self._listings: dict[str, Listing | None] = {}
         self._loaded: list[Any] = []
         self._unloadable: SharedTaskError | None = None
         self._loading = threading.Lock()
@@ -57,13 +67,25 @@ class Track:
         return f"task {self.task.id} on {self.stored_as}{variant}"
 
     def with_measures(self, more: Sequence[str]) -> "Track":
-        return Track(self.task, self.dataset, self.variant, self.finder.data_folder, more, self._last_scoring)
+        return Track(self.task, self.dataset, self.variant, self.finder.data_folder, more, self._past)
 
     @cached_property
     def input_as_released(self) -> bool:
         """Whether the store knew this dataset under version 0.2.0. Its teams then keep their input."""
-        last = self._last_scoring(self)
+        last = self._past(self).scoring() if self._past else None
         return last is not None and (last.format <= 2 or last.input_as_released)
+
+    @cached_property
+    def earlier_listings(self) -> dict[str, bytes]:
+        """The packed items of each earlier public input, by its hash."""
+        if not (self._past and self.kind.lists_items) or self.practice:
+            return {}
+        return self._past(self).listings(besides=self.input_hashes.values())
+
+    def listing(self, case: str) -> Listing | None:
+        if case not in self._listings:
+            self._listings[case] = self.kind.listing(self.data, case)
+        return self._listings[case]
 
     @cached_property
     def files(self) -> dict[str, Path]:

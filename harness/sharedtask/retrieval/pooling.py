@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from sharedtask.errors import SharedTaskError, count, quote, some
+from sharedtask.evaluation.parsing import parse_stored
 from sharedtask.evaluation.results import scorable
-from sharedtask.evaluation.scoring import parse_stored
 from sharedtask.evaluation.workers import Workers
 from sharedtask.model.kind import Answer
 from sharedtask.model.poolable import Judgments, Poolable

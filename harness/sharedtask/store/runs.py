@@ -121,11 +121,14 @@ class StoredRun:
             for input_hash in input_hashes:
                 write_whole(self.folder / "accepted" / input_hash, now() + "\n")
 
+    def earlier_inputs(self, input_hashes: Mapping[str, str]) -> dict[str, str]:
+        """The hash of each input that the run answers, where that is not the one given."""
+        answered = {case: record.input_hash for case, record in self.run.cases.items()}
+        return {case: found for case, found in answered.items() if input_hashes.get(case) != found}
+
     def accepted_for(self, input_hashes: Mapping[str, str]) -> dict[str, str] | None:
         """The input of each of the run's cases, if it is a later one for which the answers were accepted."""
-        later = [
-            case for case, record in self.run.cases.items() if input_hashes.get(case) != record.input_hash
-        ]
+        later = self.earlier_inputs(input_hashes)
         for case in later:
             if case not in input_hashes or not (self.folder / "accepted" / input_hashes[case]).exists():
                 return None

@@ -4,13 +4,13 @@ import json
 import os
 import shutil
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote
 
-from sharedtask.files import DRAFT, digest, safe_name, whole_folder, write_synced, write_whole
+from sharedtask.files import DRAFT, digest, safe_name, whole_file, whole_folder, write_synced, write_whole
 from sharedtask.model.records import Run, Scoring
 from sharedtask.store.descriptions import Descriptions
 from sharedtask.store.files import dump, dump_sealed, load_cached, make_private, now, unless_read_only
@@ -172,6 +172,18 @@ class TrackStore:
         if self.input_files(digest(files)) is None:
             with unless_read_only():
                 write_whole(self.folder / ".inputs" / digest(files), json.dumps(files, indent=1) + "\n")
+
+    def has_listing(self, input_hash: str) -> bool:
+        return (self.folder / ".items" / input_hash).exists()
+
+    def save_listing(self, input_hash: str, content: bytes) -> None:
+        with unless_read_only(), whole_file(self.folder / ".items" / input_hash) as draft:
+            write_synced(draft, content)
+
+    def listings(self, besides: Collection[str]) -> dict[str, bytes]:
+        """The items of each further input that was used here, by its hash."""
+        paths = sorted(self.folder.glob(".items/[!.]*"))
+        return {path.name: path.read_bytes() for path in paths if path.name not in besides}
 
     def spec_place(self) -> str | None:
         """Where the spec last used here is: `BUNDLED_SPEC`, or a path relative to the store."""

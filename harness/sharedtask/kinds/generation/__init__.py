@@ -13,6 +13,7 @@ from sharedtask.kinds.generation.languages import splitting, usual_tokenizer
 from sharedtask.kinds.generation.metrics import Metrics
 from sharedtask.kinds.generation.plain_text import check_plain
 from sharedtask.kinds.generation.segments import (
+    SOURCE,
     Segments,
     SegmentSource,
     load_segments,
@@ -20,6 +21,7 @@ from sharedtask.kinds.generation.segments import (
     split_segments,
 )
 from sharedtask.model.kind import Answer, Input, Kind, KindScores, Manifest, own_measure
+from sharedtask.model.listing import Listing, text_keys
 from sharedtask.model.old_data import AddedLater
 from sharedtask.model.records import Measure
 from sharedtask.model.source import Files
@@ -51,6 +53,7 @@ class Generation(Kind[Dataset, list[str]]):
     source = SegmentSource
     unit = ("segment", "segments")
     libraries = ("sacrebleu",)
+    lists_items = True
     longest_line = 100_000
 
     @model_validator(mode="before")
@@ -83,6 +86,10 @@ class Generation(Kind[Dataset, list[str]]):
 
     def rows_needed(self, manifest: Manifest) -> int:
         return int(manifest["segments"])
+
+    def listing(self, data: Dataset, case: str) -> Listing | None:
+        sources = data.segments.public.get(SOURCE)
+        return Listing({"segments": len(sources)}, text_keys(sources)) if sources else None
 
     def inputs(self, data: Dataset, case: str) -> Mapping[str, Input]:
         return {name: "\n".join(segments) + "\n" for name, segments in data.segments.public.items()}

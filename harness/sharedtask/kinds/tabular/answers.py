@@ -40,6 +40,14 @@ class InOrderOfOwnIds(list[Value]):
     """The values of an answer that has the gold's own ids, which the manifest must not list."""
 
 
+def in_order_of_input(answer: list[Value], own_ids: Sequence[str] | None) -> list[Value]:
+    if not isinstance(answer, InOrderOfOwnIds):
+        return answer
+    names = normal_column(list(own_ids or ()))
+    by_id = dict(zip(sorted(names), answer, strict=True))
+    return [by_id[name] for name in names]
+
+
 def public_facts(items: Items[Any]) -> dict[str, Any]:
     """What `AnswerReader` needs of the manifest."""
     step = len(items.texts) // TEXTS_SAMPLED + 1

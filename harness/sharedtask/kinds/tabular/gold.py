@@ -56,6 +56,10 @@ class ItemSource(Source):
     one_of: ClassVar[tuple[str, ...]] = ("gold",)
     public_files = ("train",)
 
+    @property
+    def is_shuffled(self) -> bool:
+        return self.order == "shuffle"
+
 
 @dataclass(frozen=True)
 class Items(Generic[Value]):

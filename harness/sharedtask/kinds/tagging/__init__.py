@@ -16,6 +16,7 @@ from sharedtask.kinds.tagging.corpus import TRAIN, Corpus, SentenceSource, load_
 from sharedtask.kinds.tagging.spans import OUTSIDE, Span, lenient_spans, strict_spans, type_of
 from sharedtask.model.counts import CLASSES, Counts
 from sharedtask.model.kind import Answer, Input, Kind, KindScores, Manifest
+from sharedtask.model.listing import Listing, text_keys
 from sharedtask.model.records import Measure
 from sharedtask.model.source import Files
 from sharedtask.reading.problems import Problems
@@ -38,6 +39,7 @@ class Tagging(Kind[Corpus, Tags]):
     source = SentenceSource
     unit = ("sentence", "sentences")
     units_reveal_truth = True
+    lists_items = True
     run_file_suffixes = (".conll", ".tsv", ".csv", ".bio", ".iob")
 
     def measure(self, name: str) -> Measure:
@@ -68,6 +70,11 @@ class Tagging(Kind[Corpus, Tags]):
 
     def rows_needed(self, manifest: Manifest) -> int:
         return sum(len(tokens) + 1 for tokens in manifest["sentences"])
+
+    def listing(self, data: Corpus, case: str) -> Listing:
+        sentences = [sentence.tokens for sentence in data.gold]
+        texts = text_keys(map(" ".join, sentences))
+        return Listing({"sentences": sentences}, texts, sizes=list(map(len, sentences)))
 
     def inputs(self, data: Corpus, case: str) -> Mapping[str, Input]:
         public = {"test.conll": as_text(data.gold, with_tags=False, as_released=data.as_released)}
