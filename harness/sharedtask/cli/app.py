@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Exit, Option, Typer
 
 from sharedtask.cli import judging, live, official, programs, releasing, results, run_files, setup, trying
+from sharedtask.cli.groups import with_groups
 
 COMMANDS: dict[str, Callable[..., None]] = {
     "list": setup.list_tasks,
@@ -49,7 +50,7 @@ app = Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for name, command in COMMANDS.items():
-    app.command(name, cls=trying.WithCommand if command is trying.try_case else None)(command)
+    app.command(name, cls=trying.WithCommand if command is trying.try_case else None)(with_groups(command))
 
 app.add_typer(live.team, name="team")
 

@@ -6,8 +6,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from sharedtask.cli import opening as shared
 from sharedtask.cli import options as o
-from sharedtask.cli.opening import campaign_at, scope_of, workers_of
+from sharedtask.cli.opening import scope_of
 from sharedtask.cli.printing import for_terminal
 from sharedtask.errors import choose
 
@@ -18,6 +19,8 @@ Phase = Annotated[str | None, Option(metavar="NAME", help="Only the runs of this
 
 
 def pool(
+    campaign: shared.Folders,
+    workers: shared.LocalWorkers,
     task: o.Task,
     depth: Annotated[int | None, Option(metavar="K", help="Take each run's first K documents.")] = None,
     size: Annotated[
@@ -35,28 +38,24 @@ def pool(
     ] = False,
     phase: Phase = None,
     dataset: o.Dataset = None,
-    jobs: o.Jobs = None,
-    runs: o.Runs = None,
-    data: o.Data = None,
 ) -> None:
     """Print the documents to judge: the union of the runs' first documents."""
     from sharedtask.actions.judging_pool import judging_pool
     from sharedtask.render.judging_pool import FORMATS, lines, sizes_document
 
     chosen = choose("format", form or "csv", FORMATS)
-    with workers_of(jobs) as workers:
-        found = judging_pool(
-            campaign_at(runs, data),
-            workers,
-            scope_of(task, dataset),
-            depth=depth,
-            size=size,
-            per_team=per_team,
-            unjudged=unjudged,
-            seed=seed,
-            phase=phase,
-            text=not (no_text or sizes),
-        )
+    found = judging_pool(
+        campaign,
+        workers,
+        scope_of(task, dataset),
+        depth=depth,
+        size=size,
+        per_team=per_team,
+        unjudged=unjudged,
+        seed=seed,
+        phase=phase,
+        text=not (no_text or sizes),
+    )
     if sizes and not form:
         print(for_terminal(sizes_document({each: found.sizes(each) for each in found.depths})), end="")
     else:
@@ -89,6 +88,8 @@ def judgments(
 
 
 def reusability(
+    campaign: shared.Folders,
+    workers: shared.LocalWorkers,
     task: o.Task,
     depth: Annotated[int, Option(metavar="K", help="The depth of the pool.")],
     measure: Annotated[str | None, Option(metavar="NAME", help="Default: the official measure.")] = None,
@@ -99,24 +100,20 @@ def reusability(
     plot: Annotated[Path | None, Option(metavar="FILE", help="Draw the plot, as .svg or .pdf.")] = None,
     phase: Phase = None,
     dataset: o.Dataset = None,
-    jobs: o.Jobs = None,
-    runs: o.Runs = None,
-    data: o.Data = None,
 ) -> None:
     """Score each run without the judgments that only its team brought to the pool."""
     from sharedtask.actions.reusability import reusability
     from sharedtask.render.reuse import FORMATS, document, render
 
     form = choose("format", {"markdown": "md", "latex": "tex"}.get(form.lower(), form), FORMATS)
-    with workers_of(jobs) as workers:
-        found = reusability(
-            campaign_at(runs, data),
-            workers,
-            scope_of(task, dataset),
-            depth=depth,
-            measure=measure,
-            per_team=per_team,
-            phase=phase,
-            plot=plot,
-        )
+    found = reusability(
+        campaign,
+        workers,
+        scope_of(task, dataset),
+        depth=depth,
+        measure=measure,
+        per_team=per_team,
+        phase=phase,
+        plot=plot,
+    )
     print(for_terminal(document(found)) if form == "terminal" else render(found, form), end="")

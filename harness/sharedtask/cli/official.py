@@ -6,58 +6,39 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
+from sharedtask.cli import opening as shared
 from sharedtask.cli import options as o
-from sharedtask.cli.opening import campaign_at, scope_of, workers_of
+from sharedtask.cli.opening import scope_of
 from sharedtask.cli.printing import print_lines
 from sharedtask.errors import count, some
 
 
 def withdraw(
-    task: o.Task,
+    campaign: shared.Folders,
+    scope: shared.Tables,
     name: Annotated[str, Argument(metavar="RUN")],
     undo: Annotated[bool, Option("--undo", help="Put the run back.")] = False,
-    dataset: o.Datasets = None,
-    variant: o.Variant = None,
-    runs: o.Runs = None,
-    data: o.Data = None,
 ) -> None:
     """Take a run out of the tables, and delete nothing."""
     from sharedtask.actions.withdraw import withdraw
 
-    tracks = withdraw(campaign_at(runs, data), scope_of(task, dataset, variant), name, undo=undo)
+    tracks = withdraw(campaign, scope, name, undo=undo)
     print_lines([f"{name} is {'back in' if undo else 'withdrawn from'} {track}." for track in tracks])
 
 
-def primary(
-    task: o.Task,
-    name: Annotated[str, Argument(metavar="RUN")],
-    dataset: o.Datasets = None,
-    variant: o.Variant = None,
-    runs: o.Runs = None,
-    data: o.Data = None,
-) -> None:
+def primary(campaign: shared.Folders, scope: g.Tables, name: Annotated[str, Argument(metavar="RUN")]) -> None:
     """Name a team's primary run."""
     from sharedtask.actions.primary import primary
 
-    teams = primary(campaign_at(runs, data), scope_of(task, dataset, variant), name)
+    teams = primary(campaign, scope, name)
     print_lines([f"{name} is the primary run of team {team} in {track}." for track, team in teams.items()])
 
 
-def accept(
-    task: o.Task,
-    dataset: o.Datasets = None,
-    variant: o.Variant = None,
-    jobs: o.Jobs = None,
-    scheduler: o.Scheduler = None,
-    runs: o.Runs = None,
-    data: o.Data = None,
-) -> None:
+def accept(campaign: shared.Folders, scope: g.Tables, workers: g.Workers) -> None:
     """Accept stale runs' answers for the corrected public input."""
     from sharedtask.actions.accept import accept
 
-    campaign = campaign_at(runs, data)
-    with workers_of(jobs, scheduler) as workers:
-        found = accept(campaign, workers, scope_of(task, dataset, variant))
+    found = accept(campaign, workers, scope)
     refused = [each for each in found if each.refusal]
     changed = sorted({name for each in found for name in each.changed_inputs})
     lines = [f"{each.run} on {each.dataset} is still stale: {each.refusal}" for each in refused]
@@ -69,44 +50,36 @@ def accept(
 
 
 def freeze(
+    campaign: shared.Folders,
+    workers: shared.Workers,
     name: Annotated[str, Argument(metavar="NAME")],
     last_scores: Annotated[
         bool,
         Option("--last-scores", help="Where a spec or its data is not at hand, pin the scores last stored."),
     ] = False,
     phase: o.Phase = None,
-    jobs: o.Jobs = None,
-    scheduler: o.Scheduler = None,
-    runs: o.Runs = None,
-    data: o.Data = None,
 ) -> None:
     """Pin today's runs and scores as the official results."""
     from sharedtask.actions.freeze import freeze
 
-    campaign = campaign_at(runs, data)
-    with workers_of(jobs, scheduler) as workers:
-        frozen = freeze(campaign, workers, name, last_scores=last_scores, phase=phase)
+    frozen = freeze(campaign, workers, name, last_scores=last_scores, phase=phase)
     pinned = sum(not entry.withdrawn for table in frozen.tables for entry in table.entries)
     print_lines([f"Froze {count(pinned, 'run')} in {count(len(frozen.tables), 'table')} as {frozen.name}."])
 
 
 def verify(
+    campaign: shared.Folders,
+    workers: shared.Workers,
     task: Annotated[str | None, Argument(metavar="[TASK]", help="Default: every task in the store.")] = None,
     at: o.At = None,
     dataset: o.Dataset = None,
     variant: o.Variant = None,
-    jobs: o.Jobs = None,
-    scheduler: o.Scheduler = None,
-    runs: o.Runs = None,
-    data: o.Data = None,
 ) -> None:
     """Score stored answers again, and report any difference."""
     from sharedtask.actions.verify import verify
     from sharedtask.evaluation.verifying import DIFFERENT, SAME, UNCHECKED, Finding
 
-    campaign = campaign_at(runs, data)
-    with workers_of(jobs, scheduler) as workers:
-        findings = verify(campaign, workers, scope_of(task or "all", dataset, variant), at=at)
+    findings = verify(campaign, workers, scope_of(task or "all", dataset, variant), at=at)
     # Runs with the same finding share a line.
     groups: dict[Finding, list[str]] = {}
     for finding in findings:

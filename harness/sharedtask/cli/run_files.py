@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 from typer import Exit
 
+from sharedtask.cli import opening as shared
 from sharedtask.cli import options as o
-from sharedtask.cli.opening import campaign_at, scope_of, workers_of
 from sharedtask.cli.printing import print_lines
 from sharedtask.errors import count
 from sharedtask.remedies import with_remedies
@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 
 
 def validate(
-    task: o.TaskOrAll,
+    campaign: shared.Folders,
+    scope: shared.Routed,
+    workers: shared.LocalWorkers,
     paths: o.Paths,
     team: o.Team = None,
     teams: o.Teams = None,
@@ -24,35 +26,31 @@ def validate(
     strict: o.Strict = False,
     feedback: o.Feedback = None,
     as_json: o.Json = False,
-    dataset: o.Dataset = None,
-    variant: o.Variant = None,
-    jobs: o.Jobs = None,
-    runs: o.Runs = None,
-    data: o.Data = None,
 ) -> None:
     """Check run files, and store nothing."""
     from sharedtask.actions.validate import validate
 
-    campaign = campaign_at(runs, data)
-    with workers_of(jobs) as workers:
-        _finish(
-            validate(
-                campaign,
-                workers,
-                scope_of(task, dataset, variant),
-                paths,
-                team=team,
-                teams=teams,
-                problems=problems,
-                strict=strict,
-                feedback=feedback,
-            ),
-            as_json,
-        )
+    _finish(
+        validate(
+            campaign,
+            workers,
+            scope,
+            paths,
+            team=team,
+            teams=teams,
+            problems=problems,
+            strict=strict,
+            feedback=feedback,
+        ),
+        as_json,
+    )
 
 
 def add(
-    task: o.TaskOrAll,
+    campaign: shared.Folders,
+    scope: shared.Routed,
+    workers: shared.Workers,
+    describing: shared.Described,
     paths: o.Paths,
     team: o.Team = None,
     teams: o.Teams = None,
@@ -60,40 +58,29 @@ def add(
     strict: o.Strict = False,
     replace: o.Replace = False,
     phase: o.JoinedPhase = None,
-    tags: o.Tags = None,
-    describe: o.Describe = None,
     feedback: o.Feedback = None,
     as_json: o.Json = False,
-    dataset: o.Dataset = None,
-    variant: o.Variant = None,
-    jobs: o.Jobs = None,
-    scheduler: o.Scheduler = None,
-    runs: o.Runs = None,
-    data: o.Data = None,
 ) -> None:
     """Check, score and store run files."""
     from sharedtask.actions.add import add
-    from sharedtask.intake.describing import Describing, split_tags
 
-    campaign = campaign_at(runs, data)
-    with workers_of(jobs, scheduler) as workers:
-        _finish(
-            add(
-                campaign,
-                workers,
-                scope_of(task, dataset, variant),
-                paths,
-                team=team,
-                teams=teams,
-                problems=problems,
-                strict=strict,
-                feedback=feedback,
-                replace=replace,
-                phase=phase,
-                describing=Describing(describe, split_tags(tags or ())),
-            ),
-            as_json,
-        )
+    _finish(
+        add(
+            campaign,
+            workers,
+            scope,
+            paths,
+            team=team,
+            teams=teams,
+            problems=problems,
+            strict=strict,
+            feedback=feedback,
+            replace=replace,
+            phase=phase,
+            describing=describing,
+        ),
+        as_json,
+    )
 
 
 def _finish(result: "FilesResult", as_json: bool) -> None:

@@ -7,17 +7,18 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from sharedtask.cli import opening as shared
 from sharedtask.cli import options as o
-from sharedtask.cli.opening import campaign_at, scope_of
+from sharedtask.cli.opening import campaign_at
 from sharedtask.cli.printing import print_lines
 from sharedtask.errors import SharedTaskError
 
 
-def list_tasks(runs: o.Runs = None, data: o.Data = None) -> None:
+def list_tasks(campaign: shared.Folders) -> None:
     """Tasks, their datasets, and which are present."""
     from sharedtask.actions.list_tasks import list_tasks
 
-    entries = list_tasks(campaign_at(runs, data))
+    entries = list_tasks(campaign)
     width = max(len(entry.dataset) for entry in entries)
     for (task, title), datasets in itertools.groupby(entries, lambda entry: (entry.task, entry.title)):
         print_lines([f"{task}: {title}" if title else task])
@@ -26,31 +27,18 @@ def list_tasks(runs: o.Runs = None, data: o.Data = None) -> None:
             print_lines([f"  {entry.dataset:{width}}  {'present' if entry.present else missing}"])
 
 
-def fetch(
-    task: o.Task,
-    dataset: o.Datasets = None,
-    variant: o.Variant = None,
-    runs: o.Runs = None,
-    data: o.Data = None,
-) -> None:
+def fetch(campaign: shared.Folders, scope: g.Tables) -> None:
     """Download a dataset, and check its hash."""
     from sharedtask.actions.fetch import fetch
 
-    print_lines([f"{name} is present." for name in fetch(campaign_at(runs, data), scope_of(task, dataset))])
+    print_lines([f"{name} is present." for name in fetch(campaign, scope)])
 
 
-def export(
-    task: o.Task,
-    folder: o.Folder,
-    dataset: o.Dataset = None,
-    variant: o.Variant = None,
-    runs: o.Runs = None,
-    data: o.Data = None,
-) -> None:
+def export(campaign: shared.Folders, scope: g.OneDataset, folder: o.Folder) -> None:
     """Write the public input that participants get."""
     from sharedtask.actions.export import export
 
-    export(campaign_at(runs, data), scope_of(task, dataset, variant), folder)
+    export(campaign, scope, folder)
     print_lines([f"The public input is in {folder}."])
 
 
@@ -92,8 +80,8 @@ def schema() -> None:
     print(json.dumps(spec_schema(), indent=1))
 
 
-def doctor(runs: o.Runs = None, data: o.Data = None) -> None:
+def doctor(campaign: shared.Folders) -> None:
     """Say what this machine can isolate and reach."""
     from sharedtask.actions.doctor import diagnose
 
-    print_lines(diagnose(campaign_at(runs, data)))
+    print_lines(diagnose(campaign))

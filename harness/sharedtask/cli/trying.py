@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Context, Exit, Option
 from typer.core import TyperCommand
 
+from sharedtask.cli import opening as shared
 from sharedtask.cli import options as o
-from sharedtask.cli.opening import campaign_at, scope_of
 from sharedtask.cli.printing import print_lines
 
 if TYPE_CHECKING:
@@ -28,7 +28,8 @@ class WithCommand(TyperCommand):
 
 def try_case(
     context: Context,
-    task: o.Task,
+    campaign: shared.Folders,
+    scope: shared.OneDataset,
     program: Annotated[
         Path,
         Argument(
@@ -46,17 +47,13 @@ def try_case(
     ] = False,
     output: Annotated[Path | None, Option(metavar="DIR", help="Keep SHAREDTASK_OUTPUT here.")] = None,
     install: o.Install = False,
-    dataset: o.Dataset = None,
-    variant: o.Variant = None,
-    runs: o.Runs = None,
-    data: o.Data = None,
 ) -> None:
     """Try your own code on one case, outside the sandbox, and store nothing."""
     from sharedtask.actions.try_case import try_case
 
     tried = try_case(
-        campaign_at(runs, data),
-        scope_of(task, dataset, variant),
+        campaign,
+        scope,
         program,
         command=context.meta[COMMAND],
         environment=os.environ,
