@@ -26,7 +26,9 @@ def withdraw(
     print_lines([f"{name} is {'back in' if undo else 'withdrawn from'} {track}." for track in tracks])
 
 
-def primary(campaign: shared.Folders, scope: g.Tables, name: Annotated[str, Argument(metavar="RUN")]) -> None:
+def primary(
+    campaign: shared.Folders, scope: shared.Tables, name: Annotated[str, Argument(metavar="RUN")]
+) -> None:
     """Name a team's primary run."""
     from sharedtask.actions.primary import primary
 
@@ -34,7 +36,7 @@ def primary(campaign: shared.Folders, scope: g.Tables, name: Annotated[str, Argu
     print_lines([f"{name} is the primary run of team {team} in {track}." for track, team in teams.items()])
 
 
-def accept(campaign: shared.Folders, scope: g.Tables, workers: g.Workers) -> None:
+def accept(campaign: shared.Folders, scope: shared.Tables, workers: shared.Workers) -> None:
     """Accept stale runs' answers for the corrected public input."""
     from sharedtask.actions.accept import accept
 

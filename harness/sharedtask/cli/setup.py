@@ -27,14 +27,14 @@ def list_tasks(campaign: shared.Folders) -> None:
             print_lines([f"  {entry.dataset:{width}}  {'present' if entry.present else missing}"])
 
 
-def fetch(campaign: shared.Folders, scope: g.Tables) -> None:
+def fetch(campaign: shared.Folders, scope: shared.Tables) -> None:
     """Download a dataset, and check its hash."""
     from sharedtask.actions.fetch import fetch
 
     print_lines([f"{name} is present." for name in fetch(campaign, scope)])
 
 
-def export(campaign: shared.Folders, scope: g.OneDataset, folder: o.Folder) -> None:
+def export(campaign: shared.Folders, scope: shared.OneDataset, folder: o.Folder) -> None:
     """Write the public input that participants get."""
     from sharedtask.actions.export import export
 
