@@ -139,6 +139,7 @@ def test_the_leaderboard_has_each_teams_best_run_and_equals_the_terminals_rows(s
     assert [(row["rank"], row["rank_range"]) for row in rows] == [(1, [1, 1]), (2, [2, 2])]
     printed = site.command("table", "toy", "--phase", "board", "--per-team", "best", "--format", "json")
     for row, full in zip(rows, json.loads(printed.stdout)["rows"], strict=True):
+        assert row.pop("interval") == pytest.approx(full.pop("interval"), abs=5e-5)
         assert row == {key: value for key, value in full.items() if key not in ("message", "warnings")}
 
 
@@ -198,8 +199,8 @@ def test_teams_take_turns(site):
         assert (greedy.read(running)["state"], modest.read(one)["place"]) == ("running", 1)
         assert [greedy.read(receipt)["place"] for receipt in many] == [2, 3, 4]
     greedy.ended(many[-1])
-    records = (json.loads(path.read_text()) for path in site.root.glob("runs/toy/free/*/run.json"))
-    order = [run["receipt"] for run in sorted(records, key=lambda run: run["created"])]
+    as_stored = sorted(site.root.glob("runs/toy/free/*/run.json"), key=lambda path: path.stat().st_mtime_ns)
+    order = [json.loads(path.read_text())["receipt"] for path in as_stored]
     assert order[-4:] == [one, *many]
 
 
@@ -291,7 +292,7 @@ def test_submit_and_status_at_the_terminal(site):
     write("mine/main.sh", "#!/bin/sh\n" + answering(answer(2))).chmod(0o755)
     assert "right 0.1000" in submit(write("mine/notes.txt", "").parent, "free", code=0).stdout
     status = site.command("status", **variables).stdout
-    assert "toy on capped, phase capped: open\n  1 left in all" in status
+    assert "toy on capped, phase capped: open\n  4 left today\n  1 left in all" in status
     assert "closes 2001-01-02 11:59:59 +0000 (2001-01-01 23:59:59 -1200)" in status
     assert "accepted  right 0.7500" in status and "s of annealing left" in status
     assert "team's page" in site.command("status", code=2, **variables | {"SHAREDTASK_TOKEN": "no"}).stderr

@@ -82,7 +82,7 @@ def test_a_team_changes_its_runs_until_the_phase_closes_and_cannot_undo_the_orga
     assert (shown()["run"], shown()["description"]) == (other["run"], "Our second idea")
     member.do(path, run=other["run"], change="withdraw")
     assert shown()["run"] == best["run"]
-    team.submit("dev", answer(3), id="other")
+    other = team.submit("dev", answer(3), id="other")
     assert shown()["scores"] == {"right": 0.15}
     site.organiser.do(f"/organiser/submissions/{other['id']}", act="withdraw")
     member.do(path, run=other["run"], change="withdraw")
@@ -143,7 +143,7 @@ def test_corrected_truth_is_scored_without_a_restart(site):
         ),
         ('"toy/once"', '"toy/twice"', "campaign.toml:12: task toy has no dataset 'twice'"),
         ('name = "once"', 'name = "DEV"', "campaign.toml:10: two phases have this name"),
-        ('"toy/once"', '"toy/final"', "that the phase 'final' hides"),
+        ('"toy/dev"', '"toy/final"', "that the phase 'final' hides"),
         ("public_share = 0.5", "public_share = 0.6", "that the phase 'strict' hides"),
         ('tasks = ["toy/dev"]', 'tasks = ["instances"]\npublic_share = 0.5', "is scored by folds"),
     ],

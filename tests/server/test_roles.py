@@ -146,7 +146,11 @@ LEAKING = 'text="HIDDEN-$(head -1 "$SHAREDTASK_INPUT/items.txt")"\necho $text\ne
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
-    with QuickSite(toy_campaign(tmp_path_factory.mktemp("campaign"), PHASES)) as site:
+    with QuickSite(
+        toy_campaign(
+            tmp_path_factory.mktemp("campaign"), PHASES, top='registration = "open"\nannealers = ["S"]'
+        )
+    ) as site:
         yield site
 
 

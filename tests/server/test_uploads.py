@@ -151,7 +151,7 @@ def test_a_scorers_measure_that_is_no_mean_has_no_public_share_even_beside_a_per
     assert site.leaderboard("largest", "errors").status_code == 503
     assert "is not the mean of its scores by unit" in site.organiser.read("/organiser")
     assert site.organiser.post("/organiser/release/largest", sure="on").status_code == 409
-    with site.edited('largest"]\npublic_share = 0.5', 'largest"]'):
+    with site.edited('largest"]\npublic_share = 0.5', 'largest"]\npublic_share = 1'):
         site.command("confirm", "--yes")
         assert team.read(found["id"])["scores"] == {"error": 77}
 
