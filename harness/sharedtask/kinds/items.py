@@ -23,6 +23,20 @@ from sharedtask.reading.text import number, why_no_number
 __all__ = ["TEST", "TRAIN", "ItemData", "ItemKind", "ItemSource", "Items", "Merged", "read_number"]
 
 TEST, TRAIN = "test.jsonl", "train.jsonl"
+STARTER = """\
+import csv
+import io
+
+
+def answer(folder, facts):
+    text = io.StringIO()
+    table = csv.writer(text, lineterminator="\\n")
+    table.writerow(["id", {column!r}])
+    with (folder / "test.jsonl").open(encoding="utf-8") as items:
+        for item in map(json.loads, items):
+            table.writerow([item["id"], {guess!r}])
+    return text.getvalue()
+"""
 
 
 @dataclass(frozen=True)
@@ -52,6 +66,7 @@ class ItemKind(Kind[Data, list[Value]]):
     units_reveal_truth = True
     lists_items = True
     run_file_suffixes = (".csv", ".tsv", ".jsonl", ".json", ".parquet", ".xlsx")
+    sample_suffix = ".csv"
     value_names: ClassVar[Sequence[str]] = ("label", "labels")
     """The usual names of the column that holds the truth, and the answer."""
     values_repeat: ClassVar[bool] = False
@@ -162,6 +177,25 @@ class ItemKind(Kind[Data, list[Value]]):
             labels = list(map(self.public_value, train.values))
             public[TRAIN] = _json_lines(id=train.ids, text=train.texts, label=labels)
         return public
+
+    def sample_cell(self, manifest: Manifest) -> str:
+        """A valid answer for any item."""
+        return "0"
+
+    def cell_meaning(self, manifest: Manifest | None) -> str:
+        """What an answer's cell holds, as the end of a sentence."""
+        return "your answer for it"
+
+    def describe_format(self, manifest: Manifest | None) -> str:
+        column, cell = self.value_names[0], self.sample_cell(manifest) if manifest else "..."
+        return (
+            f"Send a CSV file with a row for each item of `{TEST}`, in any order. A row has the item's `id`, "
+            f"and {self.cell_meaning(manifest)}. TSV, JSON Lines, Parquet and Excel files work too.\n\n"
+            f"    id,{column}\n    17,{cell}\n    42,{cell}\n"
+        )
+
+    def starter(self, manifest: Manifest, folder: Path) -> str:
+        return STARTER.format(column=self.value_names[0], guess=self.sample_cell(manifest))
 
     def parse(self, text: str, manifest: Manifest, problems: Problems) -> Answer[list[Value]]:
         return self.parse_bytes(text.encode(), manifest, problems)

@@ -1,5 +1,6 @@
 """The interface of a kind."""
 
+import json
 from abc import abstractmethod
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from sharedtask.errors import SharedTaskError, quote, some
 from sharedtask.model.counts import Counts
 from sharedtask.model.file_hooks import FileHooks
 from sharedtask.model.listing import Listing
+from sharedtask.model.meanings import meaning_of
 from sharedtask.model.predictions import Predictions
 from sharedtask.model.records import Measure, Plot, UnitScores
 from sharedtask.model.run_names import RunName, Vocabulary, read_name
@@ -85,6 +87,7 @@ class Kind(Settings, FileHooks, Generic[Data, Value]):
     """The words with which a file's name may give its method, and the method that each stands for."""
     run_file_suffixes: ClassVar[Sequence[str]] = ()
     """The endings of a file's name, besides .txt and .gz, that are no part of the run's name."""
+    sample_suffix: ClassVar[str] = ".txt"
     most_bytes: ClassVar[int] = 100_000_000
     longest_line: ClassVar[int] = 1_000_000
 
@@ -140,6 +143,30 @@ class Kind(Settings, FileHooks, Generic[Data, Value]):
     def by_item(self, answer: Any, listing: Listing) -> Sequence[Any]:
         """The answer for each item of this listing. A list of these must be an answer again."""
         return list(answer)
+
+    def describe_format(self, manifest: Manifest | None) -> str:
+        """What a run file holds, as Markdown with an example. There is no manifest where it is a secret."""
+        return ""
+
+    def describe_measure(self, name: str) -> str:
+        """One sentence for participants."""
+        return meaning_of(name)
+
+    def starter(self, manifest: Manifest, folder: Path) -> str | None:
+        """Python that defines `answer(folder, facts)`, which gives the text of a valid run for any input.
+
+        It becomes the starter program, where `json` is imported and `facts` is the manifest.
+        """
+        return None
+
+    def sample_run(self, manifest: Manifest, folder: Path) -> str | None:
+        """A valid run file, made from the public input in `folder` alone."""
+        source = self.starter(manifest, folder)
+        if source is None:
+            return None
+        names: dict[str, Any] = {"json": json}
+        exec(source, names)
+        return str(names["answer"](folder, manifest))
 
     def check_levels(self) -> Mapping[str, Level]:
         """What becomes of each finding that the kind reports by name, with `Problems.check`."""

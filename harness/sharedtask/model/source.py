@@ -51,6 +51,8 @@ class Source(Settings):
     """A `[datasets.NAME]` table. A kind subclasses it, and gives keys that name files the type `File`."""
 
     note: str = Field("", description="Shown under every table of this dataset")
+    title: str = Field("", description="What the site calls it, such as 'test set'")
+    sample: str | None = Field(None, description="A valid run file for participants, in place of the kind's")
     obtain: str = Field("", description="How to get the data; shown when it is missing")
     baselines: list[str] | None = Field(None, description="In place of the task's")
     reference: str | None = Field(None, description="The run to test against, in place of the first baseline")

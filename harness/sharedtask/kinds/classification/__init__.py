@@ -135,6 +135,15 @@ class Classification(ItemKind[Dataset, LabelSet]):
         facts = super().manifest(data, case, variant)
         return {**facts, "labels": data.labels.known, "multi_label": self.multi_label}
 
+    def sample_cell(self, manifest: Manifest) -> str:
+        return str(min(manifest["labels"]))
+
+    def cell_meaning(self, manifest: Manifest | None) -> str:
+        what = "its labels, as a JSON list or one alone" if self.multi_label else "its label"
+        return (
+            f"{what}. The labels are {some(map(quote, sorted(manifest['labels'])), 30)}" if manifest else what
+        )
+
     def score_items(self, data: Dataset, answer: list[LabelSet], measures: Sequence[str]) -> KindScores:
         pairs = dict(zip(data.gold.ids, zip(data.gold.values, answer, strict=True), strict=True))
         classes = _counts(pairs, data.labels.known)

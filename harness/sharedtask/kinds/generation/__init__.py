@@ -33,6 +33,10 @@ from sharedtask.stats import formulas
 Tokenizer = Literal["13a", "intl", "zh", "char", "none", "ja-mecab", "ko-mecab"]
 # sacrebleu takes this many lines that end in " ." as a sign of tokenized text.
 TOKENIZED_LINES = 100
+STARTER = """\
+def answer(folder, facts):
+    return "Put your output for this line here.\\n" * facts["segments"]
+"""
 
 
 @dataclass(frozen=True)
@@ -93,6 +97,16 @@ class Generation(Kind[Dataset, list[str]]):
 
     def inputs(self, data: Dataset, case: str) -> Mapping[str, Input]:
         return {name: "\n".join(segments) + "\n" for name, segments in data.segments.public.items()}
+
+    def describe_format(self, manifest: Manifest | None) -> str:
+        lines = f" It has {manifest['segments']:,} lines." if manifest else ""
+        return (
+            "Send a text file with your output for each line of `source.txt`, in the same order, with no ids "
+            f"and no header.{lines}\n\n    The output for the first line.\n    The output for the second.\n"
+        )
+
+    def starter(self, manifest: Manifest, folder: Path) -> str:
+        return STARTER
 
     def parse(self, text: str, manifest: Manifest, problems: Problems) -> Answer[list[str]]:
         return self.parse_bytes(text.encode(), manifest, problems)

@@ -15,6 +15,10 @@ from sharedtask.reading.problems import Problems
 
 if TYPE_CHECKING:
     from sharedtask.kinds.relevance_prediction.results import Results
+STARTER = """\
+def answer(folder, facts):
+    return (" ".join("1" * facts["k"]) + "\\n") * facts["queries"]
+"""
 
 
 class RelevancePrediction(Kind["Results", Predictions]):
@@ -67,6 +71,19 @@ class RelevancePrediction(Kind["Results", Predictions]):
             "train-labels.npy": data.labels[train],
             "test-scores.npy": data.scores[test],
         }
+
+    def describe_format(self, manifest: Manifest | None) -> str:
+        first, second = " ".join("1" * self.k), " ".join("1".ljust(self.k, "0"))
+        return (
+            f"Send a line for each row of `test-scores.npy`, with a 1 or a 0 for each of its {self.k} "
+            f"results, to say whether that result is relevant.\n\n    {first}\n    {second}\n"
+        )
+
+    def describe_measure(self, name: str) -> str:
+        return "The mean of the accuracies on relevant and on non-relevant results, so that chance gives 0.5."
+
+    def starter(self, manifest: Manifest, folder: Path) -> str:
+        return STARTER
 
     def parse(self, text: str, manifest: Manifest, problems: Problems) -> Answer[Predictions]:
         return parse_predictions(text, manifest["queries"], manifest["k"], problems)

@@ -147,6 +147,12 @@ class ScoringProgram(Kind[Dataset, AnswerFiles]):
     def inputs(self, data: Dataset, case: str) -> Mapping[str, Input]:
         return data.public
 
+    def describe_format(self, manifest: Manifest | None) -> str:
+        return (
+            f"Send one file, which the organiser's scorer gets as `{self.answer_name}`, or a zip of several. "
+            "The organiser's description says what it must hold."
+        )
+
     def parse(self, text: str, manifest: Manifest, problems: Problems) -> Answer[AnswerFiles]:
         return self.parse_bytes(text.encode(), manifest, problems)
 

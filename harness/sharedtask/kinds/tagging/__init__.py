@@ -31,6 +31,11 @@ MEASURES = {
     "span-R": (formulas.MICRO_RECALL, CLASSES),
     "token-accuracy": ("right / tokens", None),
 }
+STARTER = """\
+def answer(folder, facts):
+    sentences = facts["sentences"]
+    return "\\n".join("".join(f"{token}\\tO\\n" for token in tokens) for tokens in sentences)
+"""
 
 
 class Tagging(Kind[Corpus, Tags]):
@@ -81,6 +86,18 @@ class Tagging(Kind[Corpus, Tags]):
         if data.train:
             public[TRAIN] = as_text(data.train, with_tags=True, as_released=data.as_released)
         return public
+
+    def describe_format(self, manifest: Manifest | None) -> str:
+        types = f" The types are {some(manifest['types'], 30)}." if manifest else ""
+        name = min(manifest["types"], default="X") if manifest else "X"
+        return (
+            "Send `test.conll` with a tag after each token, and keep the blank lines between sentences. `B-` "
+            f"starts a span, `I-` continues it, and `O` is outside all spans.{types}\n\n"
+            f"    See\tO\n    New\tB-{name}\n    York\tI-{name}\n"
+        )
+
+    def starter(self, manifest: Manifest, folder: Path) -> str:
+        return STARTER
 
     def parse(self, text: str, manifest: Manifest, problems: Problems) -> Answer[Tags]:
         columns = Columns(**manifest.get("columns", {}))

@@ -27,6 +27,11 @@ if TYPE_CHECKING:
 # Small enough that the memory of one block serves for the next.
 BLOCK_BYTES = 2_000_000
 USUAL_DEPTH = 1000
+STARTER = """\
+def answer(folder, facts):
+    document = {document!r}
+    return "".join(f"{{topic}} Q0 {{document}} 1 1.0 starter\\n" for topic in facts["topics"])
+"""
 
 
 class TrecRun(Kind["Collection", "Rankings"], Poolable):
@@ -80,6 +85,22 @@ class TrecRun(Kind["Collection", "Rankings"], Poolable):
 
     def check_levels(self) -> Mapping[str, Level]:
         return self.checks.model_dump(by_alias=True)
+
+    def describe_format(self, manifest: Manifest | None) -> str:
+        most = f" A topic has at most {self.max_documents:,} documents." if self.max_documents else ""
+        return (
+            "Send a TREC run. Each line has a topic, `Q0`, a document, its rank, its score and a name for "
+            f"the run. Documents are ordered by their scores.{most}\n\n"
+            "    303 Q0 DOC-17 1 10.5 my-run\n    303 Q0 DOC-42 2 9.8 my-run\n"
+        )
+
+    def starter(self, manifest: Manifest, folder: Path) -> str:
+        from sharedtask.kinds.trec_run.texts import read_texts
+
+        document = "DOCUMENT"
+        if listed := manifest.get("document_ids"):
+            document = next(iter(read_texts(folder / listed)))[0]
+        return STARTER.format(document=document)
 
     def parse(self, text: str, manifest: Manifest, problems: Problems) -> Answer["Rankings"]:
         return self.parse_bytes(text.encode(), manifest, problems)

@@ -12,6 +12,22 @@ Selection = tuple[int, ...]
 _LOG_LINE = re.compile(r"[A-Za-z][\w @-]{0,40}[:=]")
 
 
+def selection_format(noun: str, first: int) -> str:
+    return (
+        f"Send the number of each {noun} that you select on a line of its own, counted from {first}. If you "
+        "annealed, the last line lists the ids of your problems.\n\n    3\n    7\n    ['SA-12']\n"
+    )
+
+
+def selection_starter(total: str, first: int) -> str:
+    """`total` is the key of the manifest that has the number to choose from."""
+    return (
+        "def answer(folder, facts):\n"
+        f'    selected = range({first}, {first} + facts["{total}"])\n'
+        '    return "".join(f"{number}\\n" for number in selected)\n'
+    )
+
+
 def parse_selection(
     text: str, noun: str, first: int, total: int, problems: Problems, other_cause: str = ""
 ) -> Answer[Selection]:

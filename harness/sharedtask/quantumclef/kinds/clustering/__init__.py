@@ -23,6 +23,17 @@ OWN = {
     "DBI": Measure(name="DBI", higher_is_better=False, tested=False),
     "searched": Measure(name="searched", tested=False, descriptive=True),
 }
+STARTER = """\
+import numpy as np
+
+
+def answer(folder, facts):
+    vectors, ids, step = np.load(folder / "document-vectors.npy"), facts["documents"], facts["clusters"]
+    clusters = []
+    for first in range(step):
+        clusters.append({"centroid": vectors[first::step].mean(axis=0).tolist(), "docs": ids[first::step]})
+    return json.dumps(clusters) + "\\n"
+"""
 
 
 class Clustering(Kind["Corpus", "Clusters"]):
@@ -71,6 +82,23 @@ class Clustering(Kind["Corpus", "Clusters"]):
 
     def inputs(self, data: "Corpus", case: str) -> Mapping[str, Input]:
         return data.public()
+
+    def describe_format(self, manifest: Manifest | None) -> str:
+        return (
+            "Send a JSON list of the clusters. A centroid has as many numbers as an embedding, and every "
+            "document's id is in exactly one cluster. If you annealed, a last line lists the ids of your "
+            'problems.\n\n    [{"centroid": [0.1, -0.2], "docs": ["11_0", "12_3"]}, ...]\n'
+        )
+
+    def describe_measure(self, name: str) -> str:
+        own = {
+            "DBI": "The Davies–Bouldin index: how wide the clusters are beside the distances between them.",
+            "searched": "How much of the collection a query searches.",
+        }
+        return own.get(name) or super().describe_measure(name)
+
+    def starter(self, manifest: Manifest, folder: Path) -> str:
+        return STARTER
 
     def parse(self, text: str, manifest: Manifest, problems: Problems) -> Answer["Clusters"]:
         from sharedtask.quantumclef.kinds.clustering.answers import parse_clusters

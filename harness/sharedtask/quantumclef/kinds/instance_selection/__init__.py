@@ -16,7 +16,12 @@ from sharedtask.quantumclef.kinds.instance_selection.texts import (
     load_texts,
     practice_texts,
 )
-from sharedtask.quantumclef.kinds.selection import Selection, parse_selection
+from sharedtask.quantumclef.kinds.selection import (
+    Selection,
+    parse_selection,
+    selection_format,
+    selection_starter,
+)
 from sharedtask.reading.problems import Problems
 
 OTHER_FOLDS = (
@@ -66,6 +71,19 @@ class InstanceSelection(Kind[Texts, Selection]):
 
     def inputs(self, data: Texts, case: str) -> Mapping[str, Input]:
         return data.public(case)
+
+    def describe_format(self, manifest: Manifest | None) -> str:
+        return selection_format("row", first=0)
+
+    def describe_measure(self, name: str) -> str:
+        return (
+            "The share of the rows that you leave out."
+            if name == "reduction"
+            else super().describe_measure(name)
+        )
+
+    def starter(self, manifest: Manifest, folder: Path) -> str:
+        return selection_starter("rows", first=0)
 
     def parse(self, text: str, manifest: Manifest, problems: Problems) -> Answer[Selection]:
         cause = OTHER_FOLDS if manifest.get("seeded_folds") else ""

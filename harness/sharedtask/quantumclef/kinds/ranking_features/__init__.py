@@ -10,7 +10,12 @@ from sharedtask.model.source import Files
 from sharedtask.quantumclef.annealing.problem_ids import METHODS
 from sharedtask.quantumclef.kinds.ranking_features.protocol import RankerProtocol
 from sharedtask.quantumclef.kinds.ranking_features.source import RankingSource
-from sharedtask.quantumclef.kinds.selection import Selection, parse_selection
+from sharedtask.quantumclef.kinds.selection import (
+    Selection,
+    parse_selection,
+    selection_format,
+    selection_starter,
+)
 from sharedtask.reading.problems import Problems
 from sharedtask.retrieval.ranking_measures import LIBRARIES, ranking_measure, with_counts
 
@@ -53,6 +58,12 @@ class RankingFeatures(RankerProtocol):
 
     def inputs(self, data: "Split", case: str) -> Mapping[str, Input]:
         return data.public()
+
+    def describe_format(self, manifest: Manifest | None) -> str:
+        return selection_format("feature", first=1)
+
+    def starter(self, manifest: Manifest, folder: Path) -> str:
+        return selection_starter("features", first=1)
 
     def parse(self, text: str, manifest: Manifest, problems: Problems) -> Answer[Selection]:
         return parse_selection(text, "feature", 1, manifest["features"], problems)

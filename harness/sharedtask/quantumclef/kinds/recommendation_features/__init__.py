@@ -11,7 +11,12 @@ from sharedtask.model.records import Measure
 from sharedtask.model.source import Files
 from sharedtask.quantumclef.annealing.problem_ids import METHODS
 from sharedtask.quantumclef.kinds.recommendation_features.source import RecommendationSource
-from sharedtask.quantumclef.kinds.selection import Selection, parse_selection
+from sharedtask.quantumclef.kinds.selection import (
+    Selection,
+    parse_selection,
+    selection_format,
+    selection_starter,
+)
 from sharedtask.reading.problems import Problems
 from sharedtask.retrieval.ranking_measures import LIBRARIES, list_length, ranking_measure, with_counts
 
@@ -58,6 +63,12 @@ class RecommendationFeatures(Kind["Interactions", Selection]):
 
     def inputs(self, data: "Interactions", case: str) -> Mapping[str, Input]:
         return data.public()
+
+    def describe_format(self, manifest: Manifest | None) -> str:
+        return selection_format("feature", first=0)
+
+    def starter(self, manifest: Manifest, folder: Path) -> str:
+        return selection_starter("features", first=0)
 
     def parse(self, text: str, manifest: Manifest, problems: Problems) -> Answer[Selection]:
         return parse_selection(text, "feature", 0, manifest["features"], problems)
