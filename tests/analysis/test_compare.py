@@ -17,14 +17,17 @@ def test_it_gives_the_tables_own_figures_and_the_units_that_each_run_wins(campai
     assert [found[key] for key in ("difference", "p", "p_adjusted")] == [
         in_table[key] for key in ("difference", "p", "p_adjusted")
     ]
-    assert [found["low"], found["high"]] == in_table["interval"] and found["better"] == "middle"
+    assert [found["low"], found["high"]] == in_table["interval"] and found["better"] is None
     gaps = 1 / places["poor"] - 1 / places["middle"]
     assert found["difference"] == approx(gaps.mean())
     assert sorted(map(int, found["units_won"])) == list(np.flatnonzero(gaps > 0))
     assert gaps[int(found["units_lost"][0])] == gaps.min()
     assert json.loads(cli("compare", "t", "poor", "middle", "--format", "json").stdout) == found
     text = cli("compare", "t", "poor", "middle").stdout
-    assert "middle is significantly better than poor in AP" in text
+    assert "poor and middle cannot be told apart in AP" in text
+    assert campaign.compare("t", "poor", "best")["verdict"][0].startswith(
+        "best is significantly better than poor"
+    )
     assert f"middle wins on {(gaps < 0).sum()} topics" in text
 
 

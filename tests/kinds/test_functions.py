@@ -12,6 +12,7 @@ from pytest import approx
 from scipy import stats
 from sklearn.metrics import roc_auc_score
 
+from quick_site import QuickSite
 from sharedtask import Campaign, SharedTaskError
 from sharedtask.evaluation.functions import computed
 from sharedtask.kinds import Measure, Predictions
@@ -131,6 +132,33 @@ def test_a_public_share_and_its_release_are_exact(campaign, task):
         shutil.rmtree(path)
     final = shown(task="numbers", at="pinned", unreleased=True)
     assert final["rows"][0]["scores"]["Spearman"] == approx(spearman("A", private))
+
+
+def test_a_site_shows_a_function_on_the_public_share_and_then_on_the_rest(task, tmp_path):
+    write("campaign.toml", '[[phases]]\nname = "test"\ntasks = ["numbers"]\n')
+    with QuickSite(tmp_path) as site:
+        teams = dict(zip(RUNS, site.teams(*RUNS), strict=True))
+        sent = {
+            name: teams[name].submit("test", "\n".join(map(str, RUNS[name])), task="numbers") for name in RUNS
+        }
+        live = site.leaderboard("test", "numbers").json()["rows"]
+        seen = [site.http.get(f"/downloads/{form}/test/numbers/d").text for form in ("csv", "json", "units")]
+        site.command("release", "test", "--yes")
+        final = site.leaderboard("test", "numbers").json()["rows"]
+        own = teams["B"].read(sent["B"]["id"])["scores"]["Spearman"]
+    private = json.loads(Path("runs/.frozen/test/freeze.json").read_text())["tables"][0]["units"]
+    public = set(range(1, 241)) - set(map(int, private))
+    expected = {name: round(spearman(name, public), 4) for name in RUNS}
+    assert {row["team"]: row["scores"]["Spearman"] for row in live} == expected and live[0]["rank_range"] == [
+        1,
+        1,
+    ]
+    assert {name: found["scores"]["Spearman"] for name, found in sent.items()} == expected
+    assert {row["team"]: row["scores"]["Spearman"] for row in final} == approx(
+        {name: spearman(name, private) for name in RUNS}
+    )
+    assert own == approx(spearman("B", private), abs=1e-4)
+    assert "Spearman" in seen[0] and not any(str(true) in text for text in seen for true in TRUTH)
 
 
 @pytest.mark.filterwarnings("ignore:An input array is constant")

@@ -95,6 +95,9 @@ def test_twins_link_to_each_other_and_no_ratio_crosses_two_clocks(campaign):
         shown()["twins"][0]["time_ratio"] > 0
         and "Annealing time is CPU time for E and S." in shown()["notes"]
     )
+    campaign.add(task, write("t_A_x", "3\n4\n5"))
+    twin = shown()["twins"][0]["comparison"]
+    assert twin == rows(reference="local_p")["local_p+E"]["comparisons"]["nDCG@10"]
     page = (campaign.report("site").parent / "t.d" / "run-local_p.html").read_text()
     assert re.search(r'<a href="[^"]+">local_p\+E</a>', page) and "12 of 12 problems were solved" in page
 

@@ -62,6 +62,8 @@ def _comparison(table: Table, first: Row, second: Row) -> Comparison | None:
     measure = table.official
     if not measure.tested:
         raise SharedTaskError(f"No test can compare two runs here, because {table.no_ranges}.")
+    if table.has_first_method and second is table.reference:
+        return first.comparisons.get(measure.name)
     if table.has_first_method:
         return first_method.against(table, measure, second).get(first)
     if table.scoring.table.family == "reference" and table.reference not in (first, second):

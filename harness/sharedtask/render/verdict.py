@@ -34,10 +34,12 @@ def _against_reference(table: Table, reference: Row) -> str:
     better, worse = arrows.count(BETTER), arrows.count(WORSE)
     if not better and not worse:
         return f"No run differs significantly from the reference, {reference.name}."
-    return (
-        f"Against the reference, {reference.name}, {count(better, 'run')} {'is' if better == 1 else 'are'} "
-        f"significantly better, and {worse:,} {'is' if worse == 1 else 'are'} significantly worse."
-    )
+    parts = [
+        f"{count(runs, 'run')} {'is' if runs == 1 else 'are'} significantly {word}"
+        for runs, word in ((better, "better"), (worse, "worse"))
+        if runs
+    ]
+    return f"Against the reference, {reference.name}, {' and '.join(parts)}."
 
 
 def _sentence(leader: _Leader, no_ranges: str | None, noun: str) -> str:

@@ -44,11 +44,14 @@ def twin_grids(table: Table) -> list[Grid]:
     if not twins:
         return []
     tested = any(twin.comparison and twin.comparison.p is not None for twin in twins)
-    test = f": {notes.test_sentence(table, table.method.test)}, as a family of its own" if tested else ""
+    apart = any(twin.comparison and not twin.in_matrix for twin in twins)
+    test = f": {notes.test_sentence(table, table.method.test if apart else None)}" if tested else ""
     caption = (
         f"{table.official.name} of each run minus that of its twin, and its annealing time over the twin's, "
         f"as means over seeds{test}. Energies are summed over a run's problems."
     )
+    if tested and apart:
+        caption += " Comparisons that the main table does not make are corrected as a family of their own."
     if any(twin.time_ratio is None and all(twin.times_us) for twin in twins):
         caption += " There is no ratio of times that were taken by two different clocks."
     if any(twin.time_ratio and annealed_row(twin.quantum).clock in SERVICE_CLOCKS for twin in twins):

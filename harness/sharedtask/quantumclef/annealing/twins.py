@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from sharedtask.analysis.comparing import compare, correct, paired
+from sharedtask.analysis.inference import comparison_of
 from sharedtask.analysis.model import Comparison, Row, Table
 from sharedtask.errors import SharedTaskError, match
 from sharedtask.quantumclef.annealing.rows import (
@@ -26,6 +27,8 @@ class Twin:
     simulated: Row
     seeds: int
     comparison: Comparison | None
+    in_matrix: bool
+    """With one seed, the twins are two ranked rows, and their test is the table's own."""
     times_us: tuple[float | None, float | None]
     time_ratio: float | None
     """None where this machine timed the two by different clocks."""
@@ -82,7 +85,7 @@ def pair_twins(table: Table) -> list[Twin]:
             partner = _partner(row, simulated.values())
         if partner:
             twins.append(_twin(table, row, partner))
-    correct(table, [twin.comparison for twin in twins if twin.comparison])
+    correct(table, [twin.comparison for twin in twins if twin.comparison and not twin.in_matrix])
     return twins
 
 
@@ -109,6 +112,13 @@ def _energy(row: Row) -> float | None:
     return sum(entry.best_energy or 0 for entry in ledger) if ledger else None
 
 
+def _from_matrix(table: Table, quantum: Row, simulated: Row) -> Comparison | None:
+    if table.has_first_method or table.official.name not in table.matrices:
+        return None
+    found = comparison_of(table, table.official, table.ranked.index(quantum), table.ranked.index(simulated))
+    return found if found and found.p is not None else None
+
+
 def _twin(table: Table, quantum: Row, simulated: Row) -> Twin:
     seeds = sorted(_by_seed(quantum).keys() & _by_seed(simulated).keys())
     sides = [[_by_seed(row)[seed] for seed in seeds] for row in (quantum, simulated)]
@@ -123,11 +133,13 @@ def _twin(table: Table, quantum: Row, simulated: Row) -> Twin:
         hashes.append([_qubos(draw) for draw in draws])
     clocks = {annealed_row(draw).clock for draws in sides for draw in draws}
     one_clock = len(clocks - SERVICE_CLOCKS) == 1
+    from_matrix = _from_matrix(table, quantum, simulated) if sides == [[quantum], [simulated]] else None
     return Twin(
         quantum,
         simulated,
         seeds=len(seeds),
-        comparison=compare(table, table.official, paired(*scores)),
+        comparison=from_matrix or compare(table, table.official, paired(*scores)),
+        in_matrix=from_matrix is not None,
         times_us=(times[0], times[1]),
         time_ratio=times[0] / times[1] if one_clock and times[0] is not None and times[1] else None,
         energies=(energies[0], energies[1]),
