@@ -227,6 +227,14 @@ def test_a_dataset_from_the_last_release_keeps_its_input_and_takes_both_sorts_of
     assert score(campaign, table(ORDER, id=range(1, 7), label=GIVEN)) == 5 / 6
 
 
+def test_a_stored_run_that_is_refused_today_is_listed_as_invalid_with_the_reason(campaign, caplog):
+    task(table(id=CODES, label=LABELS))
+    score(campaign, table(id=CODES, label=GIVEN))
+    task(table(id=CODES, label=[label.replace("neg", "bad") for label in LABELS]))
+    assert list(campaign.table("t")["outcome"]) == ["invalid"]
+    assert "run is invalid: 'neg' is not a label" in caplog.text
+
+
 @given(st.data())
 def test_an_answer_with_ids_is_matched_by_them(data):
     """Small numbers for both ids and labels are the easiest to confuse."""

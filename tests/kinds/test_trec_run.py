@@ -73,6 +73,13 @@ def test_what_would_change_a_score_is_an_error(campaign, run, cause):
     assert cause in messages(added(campaign, "1 0 a 1", run), "error")
 
 
+def test_rbp_follows_release_10_with_graded_gains(campaign):
+    trec_spec("1 0 a 2\n1 0 b 0\n1 0 c 1\n", ["rbp", "RBP(p=0.8)"], tables="[protocol]\ntrec_eval = 10")
+    campaign.add("t", write("run.txt", "1 Q0 a 1 3 x\n1 Q0 b 2 2 x\n1 Q0 c 3 1 x\n"))
+    row = campaign.table("t").iloc[0]
+    assert [row["rbp"], row["RBP(p=0.8)"]] == pytest.approx([0.1 * (1 + 0.81 / 2), 0.2 * (1 + 0.64)])
+
+
 def test_a_repeated_judgment_counts_once_with_a_warning(campaign, caplog):
     added(campaign, "1 0 a 1 / 1 0 a 1", "1 Q0 a 1 3 r", ["nDCG@10"])
     assert campaign.table("t")["nDCG@10"][0] == 1

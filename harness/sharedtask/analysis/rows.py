@@ -49,8 +49,19 @@ def shown_entries(results: TrackResults, view: View) -> list[Entry]:
     return [entry for entry in present if is_shown(entry)]
 
 
+def _is_invalid_now(entry: Entry) -> bool:
+    """Its input is the same, but today's reader refuses the answer."""
+    return bool(entry.scores and entry.scores.refusal and not entry.accepted)
+
+
+def _outcome(entry: Entry, status: str) -> str:
+    if status == "unscored":
+        return status
+    return Outcome.INVALID.value if _is_invalid_now(entry) else entry.outcome.value
+
+
 def _status(entry: Entry, scoring: Scoring) -> str:
-    if entry.outcome != Outcome.OK:
+    if entry.outcome != Outcome.OK or _is_invalid_now(entry):
         return "failed"
     changed = any(scoring.input_hashes.get(case) != found for case, found in entry.input_hashes.items())
     if changed or (entry.scores and entry.scores.refusal):
@@ -95,7 +106,7 @@ def row_of(entry: Entry, scoring: Scoring, view: View) -> Row:
         status=status,
         values=scores.values if scores else {},
         entry=_without_stored_zero_warning(entry),
-        outcome="unscored" if status == "unscored" else entry.outcome.value,
+        outcome=_outcome(entry, status),
         size=scores.size if scores else None,
         flags=_flags(entry, status, view),
         warnings=[ALL_ZERO] if scores and scores.all_zero(scoring.measures) else [],

@@ -135,6 +135,9 @@ def scored_results(
     for place, entry in scored:
         entries[place] = entry
         progress.advance(f"Scored {entry.run.name}")
+    for entry in entries:
+        if entry.scores and entry.scores.refusal and not entry.withdrawn:
+            log.warning("The stored run %s is invalid: %s", entry.run.name, printable(entry.scores.refusal))
     _drop_last_good(store, scoring, runs, entries)
     return TrackResults(scoring=scoring, entries=entries)
 

@@ -186,6 +186,13 @@ def _stale(table: Table, rows: Sequence[Row]) -> list[str]:
     return lines
 
 
+def _invalid_now(rows: Sequence[Row]) -> list[Note]:
+    """The reason may quote a hidden input, so only the organiser is told it."""
+    refused = [row.name for row in rows if row.entry and row.entry.scores and row.outcome == "invalid"]
+    said = f"The task's present rules refuse these runs, which were valid when they came: {some(refused)}."
+    return [Note(said, "invalid")] if refused else []
+
+
 def legend(table: Table, rows: Sequence[Row]) -> list[Note]:
     """Explains the flags and words that these rows have."""
     flags = dict.fromkeys(flag for row in rows for flag in row.flags)
@@ -197,7 +204,7 @@ def legend(table: Table, rows: Sequence[Row]) -> list[Note]:
     lines += [
         Note(f"{word}: {why}, so it is not ranked.", word) for word, why in UNRANKED.items() if word in words
     ]
-    return lines + [Note(line, "stale") for line in _stale(table, rows)]
+    return lines + _invalid_now(rows) + [Note(line, "stale") for line in _stale(table, rows)]
 
 
 def _per_team(rule: str, shown: Shown | None) -> str:
