@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -92,6 +92,18 @@ def _units(units: Units) -> Path | list[str] | None:
     if units is None or isinstance(units, str | Path):
         return _path(units)
     return [str(unit) for unit in units]
+
+
+def _table_options(arguments: Mapping[str, Any]) -> TableOptions:
+    """From those of a method's arguments that have the name of an option."""
+    given = {
+        each.name: arguments[each.name] for each in dataclasses.fields(TableOptions) if each.name in arguments
+    }
+    given["measures"] = _listed(given.get("measures"))
+    given["where"] = _tags(given.get("where"))
+    given["units"] = _units(given.get("units"))
+    given["teams"] = _path(given.get("teams"))
+    return TableOptions(**given)
 
 
 def _rows(tables: Sequence[Table]) -> pd.DataFrame:
@@ -435,24 +447,7 @@ class Campaign:
         unreleased: bool = False,
     ) -> pd.DataFrame:
         """A row for each run, with its rank, scores and tests."""
-        options = TableOptions(
-            reference=reference,
-            measures=_listed(measures),
-            test=test,
-            correction=correction,
-            family=family,
-            all_pairs=all_pairs,
-            per_team=per_team,
-            where=_tags(where),
-            units=_units(units),
-            overall=overall,
-            teams=_path(teams),
-            anonymous=anonymous,
-            at=at,
-            phase=phase,
-            team=team,
-            unreleased=unreleased,
-        )
+        options = _table_options(locals())
         if archived := archived_table(self._campaign, _scope(task, dataset, variant), options, "csv"):
             return pd.read_csv(io.StringIO(archived)).drop(columns="notes")
         with self._working() as (campaign, workers):
@@ -482,21 +477,7 @@ class Campaign:
         unreleased: bool = False,
     ) -> pd.DataFrame:
         """One row, with the first run minus the second, its interval and its adjusted p."""
-        options = TableOptions(
-            reference=reference,
-            measures=_listed(measure),
-            test=test,
-            correction=correction,
-            family=family,
-            per_team=per_team,
-            where=_tags(where),
-            units=_units(units),
-            by_unit=by_unit,
-            at=at,
-            phase=phase,
-            team=team,
-            unreleased=unreleased,
-        )
+        options = _table_options({**locals(), "measures": measure})
         with self._working() as (campaign, workers):
             found = compare(campaign, workers, _scope(task, dataset, variant), options, first, second)
         return pd.DataFrame([head_to_head.fields(found)])
@@ -514,9 +495,7 @@ class Campaign:
         unreleased: bool = False,
     ) -> pd.DataFrame:
         """A row for each run, measure and unit."""
-        options = TableOptions(
-            measures=_listed(measures), at=at, phase=phase, team=team, unreleased=unreleased
-        )
+        options = _table_options(locals())
         with self._working() as (campaign, workers):
             tables = table(campaign, workers, _scope(task, dataset, variant), options)
         return pd.DataFrame([fields for each in tables for fields in unit_rows(each)])
@@ -545,24 +524,7 @@ class Campaign:
         unreleased: bool = False,
     ) -> Path:
         """Write the site, and return the path of its first page."""
-        options = TableOptions(
-            test=test,
-            correction=correction,
-            family=family,
-            all_pairs=all_pairs,
-            per_team=per_team,
-            where=_tags(where),
-            units=_units(units),
-            overall=overall,
-            teams=_path(teams),
-            anonymous=anonymous,
-            at=at,
-            team=team,
-            by_unit=by_unit,
-            program_output=program_output,
-            phase=phase,
-            unreleased=unreleased,
-        )
+        options = _table_options(locals())
         with self._working() as (campaign, workers):
             return report(
                 campaign,

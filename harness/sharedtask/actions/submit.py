@@ -17,7 +17,7 @@ from sharedtask.execution.executor import Executor
 from sharedtask.execution.plans import Plan, RunOptions
 from sharedtask.execution.services import services
 from sharedtask.execution.workers import WorkerPool
-from sharedtask.intake.admission import Applicant, Draft, Policy, RefusalError, admit
+from sharedtask.intake.admission import Applicant, Draft, NotAdmittedError, Policy, admit
 from sharedtask.intake.checking import Checked, Checker
 from sharedtask.intake.inbox import Inbox
 from sharedtask.intake.incoming import Incoming
@@ -240,7 +240,7 @@ def _keep(
     run = run.model_copy(update={"receipt": request.receipt, "created": request.received})
     try:
         stored = admit(track, campaign.store.of(track), applicant, POLICY, lambda earlier: (run, files))
-    except RefusalError as error:
+    except NotAdmittedError as error:
         return replace(found, verdict="invalid", message=f"The run is refused: {error}")
     if scored and stored:
         record_scores(stored, track.scoring.key, scored)

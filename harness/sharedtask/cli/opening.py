@@ -6,6 +6,7 @@ from sharedtask.cli import options as o
 from sharedtask.cli.groups import MadeBy
 
 if TYPE_CHECKING:
+    from sharedtask.actions.tabulating import TableOptions
     from sharedtask.campaign import CampaignFolders, Scope
     from sharedtask.execution.plans import RunOptions
     from sharedtask.execution.workers import WorkerPool
@@ -61,6 +62,35 @@ def _describing(tags: o.Tags = None, describe: o.Describe = None) -> "Describing
     return Describing(describe, split_tags(tags or ()))
 
 
+def _table_options(
+    test: o.Test = None,
+    correction: o.Correction = None,
+    family: o.Family = None,
+    per_team: o.PerTeam = None,
+    where: o.Where = None,
+    units: o.Units = None,
+    at: o.At = None,
+    phase: o.Phase = None,
+    team: o.ForTeam = None,
+    unreleased: o.Unreleased = False,
+) -> "TableOptions":
+    from sharedtask.actions.tabulating import TableOptions
+    from sharedtask.intake.describing import split_tags
+
+    return TableOptions(
+        test=test,
+        correction=correction,
+        family=family,
+        per_team=per_team,
+        where=split_tags(where or ()),
+        units=units,
+        at=at,
+        phase=phase,
+        team=team,
+        unreleased=unreleased,
+    )
+
+
 Folders = Annotated["CampaignFolders", MadeBy(campaign_at)]
 Tables = Annotated["Scope", MadeBy(scope_of)]
 OneDataset = Annotated["Scope", MadeBy(_one_dataset)]
@@ -69,3 +99,4 @@ Workers = Annotated["WorkerPool", MadeBy(workers_of)]
 LocalWorkers = Annotated["WorkerPool", MadeBy(_local_workers)]
 Running = Annotated["RunOptions", MadeBy(_run_options)]
 Described = Annotated["Describing", MadeBy(_describing)]
+Viewing = Annotated["TableOptions", MadeBy(_table_options)]

@@ -19,7 +19,15 @@ from sharedtask.execution.services import checked_settings, services
 from sharedtask.execution.sessions import Sessions
 from sharedtask.execution.workers import WorkerPool
 from sharedtask.files import code_digest, digest
-from sharedtask.intake.admission import Draft, Policy, RefusalError, admit, check_room, earlier_run, name_for
+from sharedtask.intake.admission import (
+    Draft,
+    NotAdmittedError,
+    Policy,
+    admit,
+    check_room,
+    earlier_run,
+    name_for,
+)
 from sharedtask.model.programs import Program
 from sharedtask.model.records import CaseRecord, Outcome, Run
 from sharedtask.model.track import Track
@@ -162,7 +170,7 @@ class Executor:
             return False
         edited = stored.run.hashes.get("program") != plan.program.hash
         if edited and plan.origin == "program" and not self.track.practice:
-            raise RefusalError(
+            raise NotAdmittedError(
                 "it is stored, from a different program. Give this one another id to have both.",
                 remedy="replace",
             )
@@ -243,7 +251,7 @@ class Executor:
 def _naming(plan: Plan) -> Iterator[None]:
     try:
         yield
-    except RefusalError as error:
+    except NotAdmittedError as error:
         raise SharedTaskError(f"{quote(plan.name)} is refused: {error}", remedy=error.remedy) from None
 
 

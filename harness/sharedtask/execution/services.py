@@ -24,7 +24,7 @@ BUNDLED = ("sharedtask.quantumclef.service:AnnealerService",)
 Rehearsal = Callable[[Plan], list[CaseRecord]]
 
 
-class Meter(ABC):
+class ServiceMeter(ABC):
     """A service on the terms of one table, for the runs of one command."""
 
     @abstractmethod
@@ -70,7 +70,7 @@ class Service(ABC):
     def was_called(self, run: Run) -> bool: ...
 
     @abstractmethod
-    def meter(self, store: Store, track: Track, setting: str | None) -> Meter: ...
+    def meter(self, store: Store, track: Track, setting: str | None) -> ServiceMeter: ...
 
     @abstractmethod
     def lay_out(self, staged: Path, track: Track) -> Mapping[str, Path]:

@@ -21,7 +21,7 @@ LONGEST_NAME = 200
 Draft = tuple[Run, Mapping[str, bytes]]
 
 
-class RefusalError(SharedTaskError):
+class NotAdmittedError(SharedTaskError):
     """The run may not be stored, whatever its answers hold."""
 
 
@@ -68,9 +68,9 @@ class Policy:
     advice: str = ""
     """How its sender gets another name. Without it, the error has the remedy of a flag."""
 
-    def name_taken(self, name: str, holder: str) -> RefusalError:
+    def name_taken(self, name: str, holder: str) -> NotAdmittedError:
         message = f"the name {quote(name)} belongs to a {holder}. {self.advice}".strip()
-        return RefusalError(message, remedy=None if self.advice else "another-id")
+        return NotAdmittedError(message, remedy=None if self.advice else "another-id")
 
 
 def checked_name(what: str, name: str) -> str:
@@ -140,7 +140,9 @@ def earlier_run(track: Track, store: TrackStore, applicant: Applicant, policy: P
     elif _is_baseline_name(track, name):
         raise policy.name_taken(name, "baseline")
     elif stored and not policy.replace:
-        raise RefusalError(f"a damaged run is stored under this name: {stored.unreadable}", remedy="replace")
+        raise NotAdmittedError(
+            f"a damaged run is stored under this name: {stored.unreadable}", remedy="replace"
+        )
     return stored
 
 
@@ -156,7 +158,7 @@ def admit(
     policy: Policy,
     draft: Callable[[StoredRun | None], Draft | None],
 ) -> StoredRun | None:
-    """Store a run, or raise a `RefusalError`. Every run enters the store here.
+    """Store a run, or raise a `NotAdmittedError`. Every run enters the store here.
 
     `draft` gets the earlier revision, if there is one. Where it returns None, nothing is stored.
     """
@@ -176,7 +178,7 @@ def _check_cap(track: Track, store: TrackStore, team: str | None, name: str, pha
     if cap is None or team == BASELINE_TEAM or track.practice:
         return
     if team is None:
-        raise RefusalError("this task caps each team's runs, and the name gives no team.", remedy="team")
+        raise NotAdmittedError("this task caps each team's runs, and the name gives no team.", remedy="team")
     others = [
         stored
         for stored in store.runs_of(team)
@@ -185,7 +187,7 @@ def _check_cap(track: Track, store: TrackStore, team: str | None, name: str, pha
         and (stored.run.role, stored.run.outcome, stored.withdrawn) == ("ranked", Outcome.OK, False)
     ]
     if len(others) >= cap:
-        raise RefusalError(
+        raise NotAdmittedError(
             f"team {quote(team)} already has {count(len(others), 'run')} here, and the cap is {cap}. "
             "Withdraw one first."
         )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from sharedtask.errors import quote, some
-from sharedtask.intake.admission import Applicant, Draft, Policy, RefusalError, admit, name_for
+from sharedtask.intake.admission import Applicant, Draft, NotAdmittedError, Policy, admit, name_for
 from sharedtask.intake.checking import Checked
 from sharedtask.intake.routing import Route
 from sharedtask.model.records import ALL_ZERO, CaseRecord, Run
@@ -61,7 +61,7 @@ class RunWriter:
         policy = Policy(replace=self.replace, advice="Rename the file.")
         try:
             added = admit(self.track, self.store, applicant, policy, partial(self._draft, applicant, files))
-        except RefusalError as refusal:
+        except NotAdmittedError as refusal:
             for file in files:
                 if file.valid:
                     file.refuse(str(refusal), refusal.remedy)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sharedtask.errors import SharedTaskError, quote
-from sharedtask.execution.services import Meter, Service
+from sharedtask.execution.services import Service, ServiceMeter
 from sharedtask.execution.sessions import Handler
 from sharedtask.model.file_hooks import FileHooks
 from sharedtask.model.records import Run
@@ -46,7 +46,7 @@ class AnnealerService(Service):
     def was_called(self, run: Run) -> bool:
         return bool(ledger_of(run))
 
-    def meter(self, store: Store, track: Track, setting: str | None) -> Meter:
+    def meter(self, store: Store, track: Track, setting: str | None) -> ServiceMeter:
         from sharedtask.quantumclef.annealing.meter import AnnealingMeter
 
         return AnnealingMeter(store, track, type_called(setting))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from sharedtask.errors import count
 from sharedtask.execution.plans import Plan
-from sharedtask.execution.services import Meter, Rehearsal
+from sharedtask.execution.services import Rehearsal, ServiceMeter
 from sharedtask.files import digest
 from sharedtask.model.records import Run
 from sharedtask.model.track import Track
@@ -29,7 +29,7 @@ def _type_of(plan: Plan) -> AnnealerType:
     return type_called(plan.settings.get("annealer"))
 
 
-class AnnealingMeter(Meter):
+class AnnealingMeter(ServiceMeter):
     def __init__(self, store: Store, track: Track, kind: AnnealerType) -> None:
         self._track = track
         self._terms = terms_of(store, track.task, kind)

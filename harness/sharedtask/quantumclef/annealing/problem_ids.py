@@ -7,7 +7,6 @@ from sharedtask.reading.problems import Problems
 
 # The words for a method in the name of a run file.
 METHODS = {"SA": "SA", "QA": "QA", "QPU": "QA"}
-SA_ID = re.compile(r"SA-[0-9]+", re.IGNORECASE)
 UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _KNOWN = re.compile(rf"{UUID.pattern}|SA-[0-9]+|E-[0-9]+", re.IGNORECASE)
 _ITEM = re.compile(rf"""'([^'"]*)'|"([^'"]*)"|({_KNOWN.pattern})|None|null""", re.IGNORECASE)

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Quota:
+class QuotaLeft:
     task: str
     name: str
     seconds_left: float
@@ -47,13 +47,13 @@ def _terms(table: PhaseTable) -> "Terms":
     return terms_of(table.schedule.rules.store, table.track.task)
 
 
-def quotas_of(team: Team) -> list[Quota]:
+def quotas_of(team: Team) -> list[QuotaLeft]:
     offered = set(schedule().site.annealers)
     tables = [table for table in annealing_tables() if offered or "program" in table.phase.accepts]
     quotas = []
     for task, table in {table.track.task.id: table for table in tables}.items():
         left = _terms(table).seconds_left(team.name)
-        quotas.append(Quota(task, "annealing", round(left["annealing_seconds"], 3)))
+        quotas.append(QuotaLeft(task, "annealing", round(left["annealing_seconds"], 3)))
         if offered & {"Q", "H"}:
-            quotas.append(Quota(task, "QPU time", round(left["qpu_seconds"], 3)))
+            quotas.append(QuotaLeft(task, "QPU time", round(left["qpu_seconds"], 3)))
     return quotas

@@ -19,7 +19,7 @@ from sharedtask.quantumclef.annealing.terms import Terms
 
 
 @dataclass(frozen=True, kw_only=True)
-class AnnealingRequest:
+class TeamsTerms:
     task: str
     terms: Terms
     team: str
@@ -29,7 +29,7 @@ class AnnealingRequest:
 
 
 @dataclass(frozen=True)
-class Annealed:
+class Solved:
     result: dict[str, Any] | None = None
     refusal: str = ""
     problem: Anneal | None = None
@@ -37,7 +37,7 @@ class Annealed:
 
 
 @contextmanager
-def _broker(request: AnnealingRequest) -> Iterator[Broker]:
+def _broker(request: TeamsTerms) -> Iterator[Broker]:
     terms, key = request.terms, quota_key(request.type)
     account = Account(team_account(request.team), "the server's annealer", key, getattr(terms.budget, key))
     # A new seed each time, so that a problem sent twice is drawn twice unless it gives a seed of its own.
@@ -52,31 +52,31 @@ def _broker(request: AnnealingRequest) -> Iterator[Broker]:
         timer.cancel()
 
 
-def anneal(campaign: CampaignFolders, request: AnnealingRequest, content: bytes) -> Annealed:
+def anneal(campaign: CampaignFolders, request: TeamsTerms, content: bytes) -> Solved:
     try:
         header, body = protocol.read_problem(content)
     except RefusedError as error:
-        return Annealed(refusal=str(error))
+        return Solved(refusal=str(error))
     with _broker(request) as broker:
         reply = broker.handle(header, body)
     if "error" in reply[0]:
-        return Annealed(refusal=reply[0]["error"], problem=next(iter(broker.ledger), None))
+        return Solved(refusal=reply[0]["error"], problem=next(iter(broker.ledger), None))
     (problem,) = broker.ledger
     if request.type in "SE":
         problem = problem.model_copy(update={"problem_id": new_problem_id(request.type)})
     IssuedProblems(campaign.store).save(request.task, request.team, problem)
     result = protocol.write_result(reply, problem.variables)
     result["info"]["problem_id"] = problem.problem_id
-    return Annealed({**result, "warnings": broker.warnings}, problem=problem)
+    return Solved({**result, "warnings": broker.warnings}, problem=problem)
 
 
-def describe(request: AnnealingRequest, with_properties: bool) -> Annealed:
+def describe(request: TeamsTerms, with_properties: bool) -> Solved:
     """What a program may ask of the annealer before it sends a problem. It costs nothing."""
     result: dict[str, Any] = {"largest_clique": request.terms.chip.largest_clique}
     if with_properties:
         with _broker(request) as broker:
             header, written = broker.handle({"request": "properties"}, b"")
         if "error" in header:
-            return Annealed(refusal=header["error"])
+            return Solved(refusal=header["error"])
         result["properties"] = json.loads(written)["properties"]
-    return Annealed(result)
+    return Solved(result)

@@ -52,12 +52,12 @@ def _terms_now(table: PhaseTable, kind: AnnealerType) -> "Terms":
 
 
 def _solve(job: AnnealingJob) -> Columns:
-    from sharedtask.quantumclef.site.solving import AnnealingRequest, anneal, describe
+    from sharedtask.quantumclef.site.solving import TeamsTerms, anneal, describe
 
     current, kind = schedule(), cast(AnnealerType, job.type)
     if kind not in current.site.annealers:
         return {"state": State.INVALID, "message": f"The organiser no longer offers the annealer {kind}."}
-    request = AnnealingRequest(
+    request = TeamsTerms(
         task=job.task,
         terms=_terms_now(tables_matching(Wanted(job.task))[0], kind),
         team=job.team.name,
