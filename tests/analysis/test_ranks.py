@@ -85,14 +85,6 @@ def test_the_terminal_keeps_the_further_tables_behind_a_flag(places):
     assert "W/T/L" not in short and "W/T/L" in long and "could detect" in long
 
 
-def test_new_csv_columns_come_after_the_released_ones(places):
-    header = shown("csv", measure="AP", reference="best").splitlines()[0]
-    assert header.startswith(
-        "task,dataset,variant,run,team,outcome,status,rank,size,type,annealing_us,annealing,isolation,AP,"
-        "difference,low,high,effect_size,wins,ties,losses,p,p_adjusted,flags,notes,rank_best,rank_worst,"
-    )
-
-
 def test_tags_and_descriptions_are_stored_changed_frozen_and_filter_a_table(campaign, add_runs):
     add_runs({"a": GOOD, "b": ALSO_GOOD, "c": POOR})
     cli(

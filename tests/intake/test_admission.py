@@ -9,6 +9,7 @@ from sharedtask.actions.submit import SubmitRequest, submit_files
 from sharedtask.environment import open_campaign
 from sharedtask.execution.workers import WorkerPool
 from sharedtask.phases.settings import Membership
+from sharedtask.store.files import now
 from support import echo_spec, messages, program, track, write
 
 
@@ -23,7 +24,13 @@ def send(campaign, way, task, team, submission, answer="1"):
             return str(error)
         return ""
     request = SubmitRequest(
-        track=track(task), team=team, submission=submission, phase=Membership(), receipt="r", offered=()
+        track=track(task),
+        team=team,
+        submission=submission,
+        phase=Membership(),
+        receipt="r",
+        received=now(),
+        offered=(),
     )
     with WorkerPool() as workers:
         return submit_files(open_campaign("runs"), workers, request, [write("run.txt", answer)]).message

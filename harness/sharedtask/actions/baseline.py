@@ -72,7 +72,8 @@ def _takes_everything(track: Track, size: int) -> bool:
 
 def _run_at_each_size(executor: Executor) -> list[Run]:
     """The resizable baseline, and random answers, at the size of each ranked run."""
-    track, matching = executor.track, executor.track.task.spec.matching
+    track = executor.track
+    matching = executor.track.task.spec.matching
     ranked = [
         entry.scores
         for entry in current_results(executor.store, executor.workers, track).entries
@@ -84,7 +85,8 @@ def _run_at_each_size(executor: Executor) -> list[Run]:
         resizable = _plan(executor, matching.baseline)
         plans += [replace(resizable, role="matched", size=size) for size in sizes]
     if matching.random:
-        chance, seeds = _plan(executor, matching.random), range(1, matching.draws + 1)
+        chance = _plan(executor, matching.random)
+        seeds = range(1, matching.draws + 1)
         drawn = [size for size in sizes if not _takes_everything(track, size)]
         plans += [replace(chance, role="chance", size=size, seed=seed) for size in drawn for seed in seeds]
     return executor.execute(plans)

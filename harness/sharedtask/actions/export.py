@@ -96,7 +96,7 @@ def export(campaign: CampaignFolders, scope: Scope, folder: Path, *, given_befor
     if len({track.dataset for track in tracks}) > 1 or first.practice:
         raise SharedTaskError("Export one of the organiser's datasets at a time.")
     # Data that does not load is found before anything is written.
-    _ = first.input_hashes
+    first.check_data()
     refuse_telling_input(first, campaign.store.of(first), given_before)
     _clear(folder)
     if first.kind.cases_share_truth:

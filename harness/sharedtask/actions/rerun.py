@@ -144,7 +144,8 @@ class _Rerunner:
             return self.row(stored.run.name, "refused", str(error), error.remedy)
 
     def one(self, stored: StoredRun) -> Rerun:
-        run, refusal = stored.run, f"{quote(stored.run.name)} cannot be run again."
+        run = stored.run
+        refusal = f"{quote(stored.run.name)} cannot be run again."
         if reason := stored.unreadable or _why_no_program(run):
             raise SharedTaskError(f"{refusal} {reason}")
         executor = self.executor(run)

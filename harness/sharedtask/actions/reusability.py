@@ -55,7 +55,8 @@ def reusability_of(
     per_team: str | None,
 ) -> list[Reusability]:
     """For each of a report's tables that has rankings and judgments, by its official measure."""
-    store, found = campaign.store, []
+    store = campaign.store
+    found = []
     for results in tables:
         scoring = results.scoring
         stores = [store.at(scoring.task, scoring.dataset, scoring.variant)]

@@ -158,7 +158,7 @@ def submit_files(
 ) -> Submitted:
     track = request.track
     # Data that does not load is found first, so that it is never taken for a fault of the file.
-    _ = track.scoring
+    track.check_data()
     found, files = _examine(
         campaign, workers, request, paths, score=len(track.cases) == 1 and not track.source.awaits_truth
     )
@@ -176,7 +176,7 @@ def submit_program(
     campaign: CampaignFolders, workers: WorkerPool, request: SubmitRequest, folder: Path, options: RunOptions
 ) -> Submitted:
     track = request.track
-    _ = track.scoring
+    track.check_data()
     executor = Executor(campaign.store, workers, track, options)
     try:
         program = executor.load(folder)

@@ -58,7 +58,7 @@ class _Input:
 def _input(track: Track, case: str, real: bool) -> _Input:
     if track.practice and not real:
         try:
-            _ = track.data
+            track.check_data()
         except SharedTaskError as error:
             log.info("%s So the program gets the real input, and its answer is only checked.", error)
             real = True

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from sharedtask.analysis.model import Row, Table
 from sharedtask.errors import SharedTaskError, some
+from sharedtask.model.old_data import is_from_version_0_2
 from sharedtask.model.records import Measure, Scoring
 from sharedtask.model.spec import RESAMPLING, TableSettings, TestName
 
@@ -18,7 +19,7 @@ MOST_RAISED_PERMUTATIONS = 100_000
 def default_test(scoring: Scoring) -> TestName:
     """Before store format 3, a kind without folds had `t` or `randomisation` where it now has no choice."""
     test = scoring.default_test
-    if test == "sign-flip" or (scoring.format < 3 and test in ("t", "randomisation")):
+    if test == "sign-flip" or (is_from_version_0_2(scoring.format) and test in ("t", "randomisation")):
         return "sign-flip" if scoring.test_to_train is None else "corrected-t"
     return test
 

@@ -105,12 +105,15 @@ def _run_on_worker(
 
     Its calls to services are passed to the client.
     """
-    track, worker, attempt = _track_at(address), distributed.get_worker(), uuid.uuid4().hex
+    track = _track_at(address)
+    worker = distributed.get_worker()
+    attempt = uuid.uuid4().hex
     try:
         job = replace(job, program=_program_here(job.program, packed))
     except _ProgramNotSentError:
         return None
-    client, stop = distributed.get_client(), threading.Event()
+    client = distributed.get_client()
+    stop = threading.Event()
     requests = distributed.Queue(key, client)
 
     def relay(service: str, header: dict[str, Any], body: bytes) -> Message:
@@ -177,7 +180,8 @@ class ClusterWorkers(WorkerPool):
     remote = True
 
     def __init__(self, address: str, jobs: int | None) -> None:
-        self._scheduler, self._connecting = address, threading.Lock()
+        self._scheduler = address
+        self._connecting = threading.Lock()
         self._client = _connect(address)
         try:
             self._wait_for_a_worker()
@@ -226,7 +230,8 @@ class ClusterWorkers(WorkerPool):
 
     def _await(self, future: Any, meanwhile: Callable[[], None] = lambda: None) -> Any:
         try:
-            polls, fetched = 0, _fetching(future)
+            polls = 0
+            fetched = _fetching(future)
             while not fetched.done():
                 meanwhile()
                 if (polls := polls + 1) % POLLS_BETWEEN_CHECKS == 0:

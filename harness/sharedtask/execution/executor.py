@@ -54,8 +54,11 @@ def _runtime_versions(program: Program) -> dict[str, str]:
 
 class Executor:
     def __init__(self, store: Store, workers: WorkerPool, track: Track, options: RunOptions) -> None:
-        self.workers, self.track, self.options = workers, track, options
-        self.store, self._store_folder = store.of(track), store.folder
+        self.workers = workers
+        self.track = track
+        self.options = options
+        self.store = store.of(track)
+        self._store_folder = store.folder
         self._programs = store.programs
         self.settings = checked_settings(options.settings)
         self._meters = {
@@ -140,7 +143,8 @@ class Executor:
             log.warning("%s", message)
 
     def _explain_cores(self) -> None:
-        cores, have = self.track.task.spec.budget.cores, len(backends.usable_cpus())
+        cores = self.track.task.spec.budget.cores
+        have = len(backends.usable_cpus())
         if self.workers.remote:
             return
         fitting = have // cpus.cpus_needed(cores)
@@ -186,7 +190,8 @@ class Executor:
         return None
 
     def _run(self, plan: Plan, case: str, rehearsal: bool = False) -> CaseResult:
-        track, options = self.track, self.options
+        track = self.track
+        options = self.options
         log.info("Running %s", self._describe(plan, case))
         job = CaseJob(
             program=plan.program,

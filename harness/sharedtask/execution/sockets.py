@@ -20,7 +20,8 @@ SILENCE_SECONDS = 30
 def _listen(stack: ExitStack) -> tuple[socket.socket, str, str]:
     """The listening socket, its address, and the key that callers must give."""
     if not hasattr(socket, "AF_UNIX"):
-        listener, key = stack.enter_context(socket.create_server(("127.0.0.1", 0))), secrets.token_hex(16)
+        listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+        key = secrets.token_hex(16)
         return listener, f"{key}@{listener.getsockname()[1]}", key
     parent = None if len(os.fsencode(tempfile.gettempdir())) <= LONGEST_TEMPORARY_FOLDER else "/tmp"
     address = os.path.join(

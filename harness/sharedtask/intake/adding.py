@@ -29,7 +29,9 @@ def _run_of(route: Route) -> tuple[str, str]:
 class Adder:
     def __init__(self, store: Store, checker: Checker, replace: bool, phase_of: PhaseOf) -> None:
         self._phase_of = phase_of
-        self._store, self._checker, self._replace = store, checker, replace
+        self._store = store
+        self._checker = checker
+        self._replace = replace
         self._writers: dict[Track, RunWriter] = {}
         self._stored_before: dict[Track, dict[str, StoredRun | None]] = {}
 
@@ -61,7 +63,7 @@ class Adder:
         if track in self._writers:
             return
         try:
-            _ = track.scoring
+            track.check_data()
             phase = self._phase_of(track)
         except SharedTaskError as error:
             route.obstacle = str(error)

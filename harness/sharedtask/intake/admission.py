@@ -110,7 +110,8 @@ def name_for(store: TrackStore, applicant: Applicant) -> str:
 
     That may be a run of another phase, or another team's: team `A` with id `b_c` is not `A_b` with id `c`.
     """
-    plain, phase = applicant.name, applicant.phase
+    plain = applicant.name
+    phase = applicant.phase
     if applicant.origin == "baseline":
         # A baseline never waits on a submission that took its name before the spec listed it.
         stored = store.latest(plain)

@@ -116,7 +116,8 @@ class RunWriter:
 
     def _objection(self, stored: Run, file: Checked, record: CaseRecord) -> str | None:
         """Why the file may not join or follow the stored run of its name."""
-        earlier, team = stored.cases.get(file.route.case), file.route.team
+        earlier = stored.cases.get(file.route.case)
+        team = file.route.team
         if self.replace:
             return None
         if earlier and earlier.answer_hash != record.answer_hash:

@@ -12,6 +12,11 @@ KEYS_OF_FROZEN_TABLES = AliasChoices("tables", "sheets")
 STORED_ZERO_WARNING = "every score is 0. Check that the file writes its ids as the task's data does."
 
 
+def is_from_version_0_2(stored_format: int) -> bool:
+    """Or from before it. Its freezes keep their tests, its phases their limits, and its teams their input."""
+    return stored_format <= 2
+
+
 def unhashed_keys(settings: BaseModel) -> set[str]:
     """The later keys that have their defaults, so that what was stored before them belongs to this spec."""
     return {

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validat
 
 from sharedtask.errors import some
 from sharedtask.model.counts import Counts
-from sharedtask.model.old_data import KEYS_OF_FROZEN_TABLES
+from sharedtask.model.old_data import KEYS_OF_FROZEN_TABLES, is_from_version_0_2
 from sharedtask.model.spec import TableSettings, TestName
 from sharedtask.reading.problems import Problem
 from sharedtask.reading.text import normal
@@ -368,7 +368,7 @@ class Freeze(Record):
     @model_validator(mode="after")
     def _with_its_method(self) -> Self:
         """Formats 1 and 2 record no method, since there was only one."""
-        for place, table in enumerate(self.tables if self.format < 3 else ()):
+        for place, table in enumerate(self.tables if is_from_version_0_2(self.format) else ()):
             scoring = table.scoring.model_copy(update={"method": FIRST_METHOD})
             self.tables[place] = table.model_copy(update={"scoring": scoring})
         return self

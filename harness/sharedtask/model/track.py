@@ -17,6 +17,7 @@ from sharedtask.errors import MissingDataError, SharedTaskError, some
 from sharedtask.files import digest, link_or_copy, sha256
 from sharedtask.model.kind import Input, Manifest
 from sharedtask.model.listing import Listing
+from sharedtask.model.old_data import is_from_version_0_2
 from sharedtask.model.records import Scoring, place_of
 from sharedtask.model.registry import scorer_hash
 from sharedtask.model.source import Finder
@@ -73,7 +74,7 @@ class Track:
     def input_as_released(self) -> bool:
         """Whether the store knew this dataset under version 0.2.0. Its teams then keep their input."""
         last = self._past(self).scoring() if self._past else None
-        return last is not None and (last.format <= 2 or last.input_as_released)
+        return last is not None and (is_from_version_0_2(last.format) or last.input_as_released)
 
     @cached_property
     def earlier_listings(self) -> dict[str, bytes]:
@@ -119,6 +120,10 @@ class Track:
                     self._unloadable = error
                     raise
             return self._loaded[0]
+
+    def check_data(self) -> None:
+        """Raises if the data is missing or does not load. The cache mostly spares loading it."""
+        _ = self.scoring
 
     def _load(self) -> Any:
         with self._kind_at_work():

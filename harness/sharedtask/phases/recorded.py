@@ -6,12 +6,11 @@ from pathlib import Path
 
 from sharedtask.campaign import CampaignFolders
 from sharedtask.files import write_whole
+from sharedtask.model.old_data import is_from_version_0_2
 from sharedtask.model.records import Record
 from sharedtask.phases.settings import CAMPAIGN_FILE, OPEN, CampaignFile
 from sharedtask.store.files import DamagedError, dump_sealed, load, make_private
 from sharedtask.store.layout import Store
-
-FIRST_FORMAT_WITH_DEFAULTS = 3
 
 
 class Recorded(Record):
@@ -51,7 +50,7 @@ def first_record(campaign: CampaignFolders) -> Recorded:
     file = CampaignFile(campaign.root / CAMPAIGN_FILE, text) if served else CampaignFile.at(campaign.root)
     runs = (stored.run for track in campaign.store.tracks() for stored in track.history())
     had_submissions = (served and any(site.glob("uploads/*"))) or any(
-        run.is_submission and run.format < FIRST_FORMAT_WITH_DEFAULTS for run in runs
+        run.is_submission and is_from_version_0_2(run.format) for run in runs
     )
     return Recorded(
         settings=file.file.text,

@@ -77,7 +77,8 @@ class StoredRun:
         return {case: self.answer(case) for case in self.run.cases}
 
     def answer_damage(self, case: str, hash_of: Callable[[Path], str] = remembered_digest) -> str | None:
-        path, expected = self.folder / answer_path(case), self.run.cases[case].answer_hash
+        path = self.folder / answer_path(case)
+        expected = self.run.cases[case].answer_hash
         if expected is None:
             return None
         try:

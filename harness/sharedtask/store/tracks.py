@@ -73,7 +73,8 @@ class TrackStore:
 
     def runs_of(self, team: str) -> list[StoredRun]:
         """The same for one team. While only this object stores runs, the others' are not looked at again."""
-        listed, teams = self._listing.names(), self._teams
+        listed = self._listing.names()
+        teams = self._teams
         if teams.listed is not listed:
             teams = _Teams(listed)
             for stored in self.runs():
@@ -114,7 +115,8 @@ class TrackStore:
         """Store a run as its name's next revision, withdrawn if the last was. The caller holds the lock."""
         listed = self._listing.names()
         self._remove_drafts(listed)
-        name, earlier = safe_name(run.name), self._latest(run.name, listed)
+        name = safe_name(run.name)
+        earlier = self._latest(run.name, listed)
         if earlier:
             name += f"@{_revision(earlier.folder.name) + 1}"
         if earlier and earlier.withdrawn:

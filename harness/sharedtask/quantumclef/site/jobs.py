@@ -111,7 +111,8 @@ def shown(job: AnnealingJob) -> AnnealingProblem:
 
 def with_result(job: AnnealingJob) -> bytes:
     """As JSON. A result may have millions of values, so it is passed on without being parsed."""
-    problem, result = shown(job), b"null"
+    problem = shown(job)
+    result = b"null"
     if job.state == State.ACCEPTED:
         try:
             result = job.result_path.read_bytes()

@@ -37,13 +37,14 @@ class Solved:
 
 
 @contextmanager
-def _broker(request: TeamsTerms) -> Iterator[Broker]:
-    terms, key = request.terms, quota_key(request.type)
-    account = Account(team_account(request.team), "the server's annealer", key, getattr(terms.budget, key))
+def _broker(asked: TeamsTerms) -> Iterator[Broker]:
+    terms = asked.terms
+    key = quota_key(asked.type)
+    account = Account(team_account(asked.team), "the server's annealer", key, getattr(terms.budget, key))
     # A new seed each time, so that a problem sent twice is drawn twice unless it gives a seed of its own.
-    broker = Broker(request.type, terms.quota, account, seed=secrets.randbits(31), chip=terms.chip)
-    reason = f"The server gives one problem at most {request.most_seconds:g} s."
-    timer = threading.Timer(request.most_seconds, broker.close, [reason])
+    broker = Broker(asked.type, terms.quota, account, seed=secrets.randbits(31), chip=terms.chip)
+    reason = f"The server gives one problem at most {asked.most_seconds:g} s."
+    timer = threading.Timer(asked.most_seconds, broker.close, [reason])
     timer.start()
     try:
         with closing(broker):
@@ -52,29 +53,29 @@ def _broker(request: TeamsTerms) -> Iterator[Broker]:
         timer.cancel()
 
 
-def anneal(campaign: CampaignFolders, request: TeamsTerms, content: bytes) -> Solved:
+def anneal(campaign: CampaignFolders, asked: TeamsTerms, content: bytes) -> Solved:
     try:
         header, body = protocol.read_problem(content)
     except RefusedError as error:
         return Solved(refusal=str(error))
-    with _broker(request) as broker:
+    with _broker(asked) as broker:
         reply = broker.handle(header, body)
     if "error" in reply[0]:
         return Solved(refusal=reply[0]["error"], problem=next(iter(broker.ledger), None))
     (problem,) = broker.ledger
-    if request.type in "SE":
-        problem = problem.model_copy(update={"problem_id": new_problem_id(request.type)})
-    IssuedProblems(campaign.store).save(request.task, request.team, problem)
+    if asked.type in "SE":
+        problem = problem.model_copy(update={"problem_id": new_problem_id(asked.type)})
+    IssuedProblems(campaign.store).save(asked.task, asked.team, problem)
     result = protocol.write_result(reply, problem.variables)
     result["info"]["problem_id"] = problem.problem_id
     return Solved({**result, "warnings": broker.warnings}, problem=problem)
 
 
-def describe(request: TeamsTerms, with_properties: bool) -> Solved:
+def describe(asked: TeamsTerms, with_properties: bool) -> Solved:
     """What a program may ask of the annealer before it sends a problem. It costs nothing."""
-    result: dict[str, Any] = {"largest_clique": request.terms.chip.largest_clique}
+    result: dict[str, Any] = {"largest_clique": asked.terms.chip.largest_clique}
     if with_properties:
-        with _broker(request) as broker:
+        with _broker(asked) as broker:
             header, written = broker.handle({"request": "properties"}, b"")
         if "error" in header:
             return Solved(refusal=header["error"])

@@ -47,14 +47,16 @@ def _terms(table: PhaseTable, kind: AnnealerType) -> "Terms":
 
 def _terms_now(table: PhaseTable, kind: AnnealerType) -> "Terms":
     """The clique may have shrunk since, through a QPU that came online or a run at the terminal."""
-    terms, folder = _terms(table, kind), table.schedule.rules.store.task_folder(table.track.task.id)
+    terms = _terms(table, kind)
+    folder = table.schedule.rules.store.task_folder(table.track.task.id)
     return replace(terms, chip=task_chip(folder, terms.budget.chip))
 
 
 def _solve(job: AnnealingJob) -> Columns:
     from sharedtask.quantumclef.site.solving import TeamsTerms, anneal, describe
 
-    current, kind = schedule(), cast(AnnealerType, job.type)
+    current = schedule()
+    kind = cast(AnnealerType, job.type)
     if kind not in current.site.annealers:
         return {"state": State.INVALID, "message": f"The organiser no longer offers the annealer {kind}."}
     request = TeamsTerms(
@@ -104,7 +106,8 @@ class Turns:
     """Starts one problem of a team at a time, and the team that has waited longest comes first."""
 
     def __init__(self, threads: int) -> None:
-        self._threads, self._executor = threads, ThreadPoolExecutor(threads)
+        self._threads = threads
+        self._executor = ThreadPoolExecutor(threads)
         self._running: dict[AnnealingJob, Future[Columns]] = {}
         self._last_served: dict[int, float] = {}
 
@@ -139,7 +142,8 @@ class Turns:
 
 
 def work(threads: int) -> None:
-    turns, next_tidying = Turns(threads), 0.0
+    turns = Turns(threads)
+    next_tidying = 0.0
     with holding("annealer"):
         while True:
             try:
