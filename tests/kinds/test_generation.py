@@ -161,5 +161,8 @@ def test_wmt22_comes_out_as_published(real_campaign, real_data, which):
     found = {(name, f"{m.lower()}-{which}"): row[m] for name, row in rows.items() for m in ("BLEU", "chrF")}
     assert len(found) == 18 and found == pytest.approx({key: published[key] for key in found}, abs=1e-6)
     if which == "all":
+        rows = by_run(
+            real_campaign.table("t", reference="Online-A", test="randomisation", family="reference")
+        )
         p_values = [rows[name]["p"] for name in ("Lan-Bridge", "Online-B", "Online-G")]
         assert p_values == pytest.approx([0.96, 0.20, 0.06], abs=0.015)

@@ -91,7 +91,7 @@ def test_a_scoring_program_runs_unchanged(tmp_path, monkeypatch, style, code, ba
 def test_with_scores_by_unit_the_table_has_tests_and_shows_the_scorers_own_figure(campaign):
     task(TEXT + UNITS)
     two_runs(campaign)
-    near = by_run(campaign.table("t", reference="far"))["near"]
+    near = by_run(campaign.table("t", reference="far", test="t"))["near"]
     assert near["error"] == 0.2
     assert near["p"] == pytest.approx(stats.ttest_rel([0, 0, 1, 0, 0.01], [2, 1, 4, 5, 1]).pvalue)
 
