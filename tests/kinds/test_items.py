@@ -169,8 +169,8 @@ def test_every_mistake_is_told_at_once_in_line_order(campaign, form):
         lines = [json.dumps({"id": row[0], "label": row[1]}) if row else '{"id": "b", ' for row in rows]
         answer = "\n" + "\n".join(lines)
     (found,) = campaign.validate("t", write("run.txt", answer))["problems"]
-    assert [problem["line"] for problem in found] == [2, 3, 4, 5, 7, 8, None]
-    assert "'f' is missing" in found[-1]["message"]
+    assert [problem["line"] for problem in found] == [None, 2, 3, 4, 5, 7, 8]
+    assert "'f' is missing" in found[0]["message"]
 
 
 def test_the_terminal_counts_further_mistakes_and_the_feedback_lists_them():

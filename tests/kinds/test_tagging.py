@@ -75,6 +75,9 @@ def each_line(text, change):
 
 LAYOUTS = {
     "header": lambda text: "word label\n" + text,
+    "title": lambda text: "My run\n\ntoken\ttag\n" + text,
+    "tag first": lambda text: "tag token\n" + each_line(text, lambda n, token, tag: f"{tag} {token}"),
+    "quoted": lambda text: each_line(text, lambda n, token, tag: f'"{token}"\t"{tag}"'),
     "numbers": lambda text: each_line(text, lambda n, token, tag: f"{n}\t{token}\t{tag}"),
     "further columns": lambda text: each_line(text, lambda n, token, tag: f"{n}\t{token}\t{tag}\t_\t0.9"),
     "phrases": lambda text: each_line(text, lambda n, token, tag: f"{token} NN B-NP {tag}"),

@@ -122,11 +122,10 @@ def test_order_repeats_and_spelling_do_not_change_a_selection(features, form):
     assert selection("\n".join(map(form.format, features)))[0].value == tuple(sorted(set(features)))
 
 
-def test_all_problems_come_in_one_pass_grouped_and_capped(campaign):
+def test_all_problems_come_in_one_pass_in_line_order(campaign):
     text = "\n".join(["x", "3", "3", *map(str, range(100, 130))])
     said = messages(campaign.validate("1A", write("1A_MQ2007_SA_A_x.txt", text))).splitlines()
-    assert [line.split(":")[0] for line in said] == ["1", "4", "5", "6", "7", "8", "3"]
-    assert said[5].endswith("(25 more like this.)")
+    assert [line.split(":")[0] for line in said] == ["1", *map(str, range(3, 34))]
 
 
 def test_strict_makes_a_warning_an_error_and_validate_stores_nothing():

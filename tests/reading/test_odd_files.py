@@ -81,7 +81,10 @@ def test_every_reader_of_tables_takes_every_form(form):
 def test_a_gold_and_a_run_are_the_same_in_every_form(campaign, form):
     write("tasks/gold.data", TABLES[form](["id", "text", "label"], GOLD))
     spec("classification", ["accuracy"], 'gold = "gold.data"')
-    runs = [write("odd.txt", TABLES[form](["id", "guess"], RUN)), write("plain.txt", json.dumps(dict(RUN)))]
+    runs = [
+        write("odd.txt", TABLES[form](["key", "guess"] if "json" not in form else ["id", "guess"], RUN)),
+        write("plain.txt", json.dumps(dict(RUN))),
+    ]
     added = campaign.add("t", runs)
     assert not messages(added)
     assert list(campaign.table("t")["accuracy"]) == [2 / 3] * 2

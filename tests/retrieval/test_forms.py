@@ -239,7 +239,7 @@ def test_qrels_whose_header_names_another_order_are_refused(campaign, qrels):
     [
         ("qid docno score\n1 b 2\n1 a 1\n2 c 1", "error", "another order"),
         (",qid,docno,rank,score,tag\n0,1,b,1,2,t\n1,1,a,2,1,t", "error", "row numbers"),
-        ("1 b 3\n1 a 2\n1 x 1\n2 c 1", "warning", "as a score does"),
+        ("1 b 3\n1 a 2\n1 x 1\n2 c 1", "error", "a rank or a score"),
     ],
 )
 def test_scores_or_row_numbers_in_another_columns_place_are_named(campaign, run, severity, cause):

@@ -86,8 +86,8 @@ def test_one_file_may_name_several_assessors(campaign):
         ("topic,document,label\n301.0,a,1", ":2: '301.0' looks like"),
         ("topic,document\n1,a", "no column 'label'"),
         ("topic,document,label\n1,a,", "No pair has a label"),
-        ('{"topic": 1}', ":1: the line is not a JSON object"),
-        ("", "no header"),
+        ('{"topic": 1}', "no header with the columns topic, document"),
+        ("", "the file is empty"),
     ],
 )
 def test_what_would_change_a_label_is_an_error_and_nothing_is_written(campaign, content, cause):

@@ -1,6 +1,7 @@
 """What classification and tagging share: labels as people spell them, and counts by class."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from decimal import Decimal
 
@@ -15,7 +16,8 @@ def plain_label(written: str) -> str:
 
 
 def _loose(label: str) -> str:
-    return re.sub(r"[\s_-]+", "-", label.casefold().strip("\"'"))
+    bare = unicodedata.normalize("NFKC", label).casefold().strip("\"'").removesuffix(".")
+    return re.sub(r"[\s_-]+", "-", bare or label)
 
 
 def _value(label: str) -> Decimal | None:
@@ -51,7 +53,7 @@ class Labels:
         return None if value is None else self._numbers.get(value)
 
     def find(self, written: str) -> str | None:
-        """The same label, or the only one that differs in nothing but case, quotes, spaces, `_` and `-`."""
+        """The same label, or the only one that differs in nothing but case, width, quotes, a full stop or spacing."""
         alike = self._alike.get(_loose(normal(written)), [])
         return self.same(written) or (alike[0] if len(alike) == 1 else None)
 

@@ -109,9 +109,10 @@ def workbook(content: bytes, expected: Expected, problems: Problems) -> Table:
 
 def _header(rows: list[Row], expected: Expected) -> int | None:
     top = [cells for _, cells in rows[:HEADER_WITHIN_ROWS]]
-    for place, cells in enumerate(top):
-        if expected.is_header(cells) and (expected.needs_header or is_under_titles(cells, top[:place])):
-            return place
+    for is_header in (expected.is_header, expected.may_be_header):
+        for place, cells in enumerate(top):
+            if is_header(cells) and (expected.needs_header or is_under_titles(cells, top[:place])):
+                return place
     return None
 
 

@@ -24,6 +24,8 @@ class Expected:
     lists: bool = False
     """A cell may list values or be empty, so without a header only tabs part the columns."""
     most_rows: int | None = None
+    may_be_header: Callable[[list[str]], bool] = lambda cells: False
+    """For a header of unknown names, which counts only where no line `is_header`."""
     needs_header: bool = False
     """`is_header` is sure of itself, so any lines may stand above the header."""
     cells_needed: Callable[[list[str]], int] = len

@@ -82,12 +82,12 @@ def split_line(line: str, separator: str) -> list[str]:
 def _layout(lines: Sequence[str], expected: Expected) -> _Layout:
     filled = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
     top = list(itertools.islice(filled, LINES_PROBED))
-    for place, (number, line) in enumerate(top[:HEADER_WITHIN_ROWS]):
-        splits = {mark: split_line(line, mark) for mark in "\t,;|"}
-        for mark in sorted(splits, key=lambda mark: -len(splits[mark])):
-            names = splits[mark]
-            if expected.is_header(names) and (expected.needs_header or _heads(top, place, mark)):
-                return _Layout(mark if len(names) > 1 else "", names, number, len(names))
+    for is_header in (expected.is_header, expected.may_be_header):
+        for place, (number, line) in enumerate(top[:HEADER_WITHIN_ROWS]):
+            splits = {mark: split_line(line, mark) for mark in "\t,;|"}
+            for mark, names in sorted(splits.items(), key=lambda split: -len(split[1])):
+                if is_header(names) and (expected.needs_header or _heads(top, place, mark)):
+                    return _Layout(mark if len(names) > 1 else "", names, number, len(names))
     return _Layout(_separator([line for _, line in top], expected))
 
 

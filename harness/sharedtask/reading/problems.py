@@ -1,6 +1,5 @@
 """What is wrong with a file: all of it in one pass, in line order."""
 
-import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -101,8 +100,8 @@ class Problems:
 
 
 def in_line_order(problems: Iterable[Problem]) -> list[Problem]:
-    """Those of the whole file come last."""
-    return sorted(problems, key=lambda problem: problem.line or math.inf)
+    """Those of the whole file come first."""
+    return sorted(problems, key=lambda problem: problem.line or 0)
 
 
 def in_full(listed: Sequence[Problem], unlisted: Sequence[Problem]) -> list[Problem]:

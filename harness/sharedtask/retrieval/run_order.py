@@ -108,7 +108,7 @@ class Ordering:
     def _check_not_scores(self, run: RunRows) -> None:
         """Scores such as 3, 2 and 1 pass for ranks, and would turn each ranking round."""
         falls = np.concatenate([np.diff(part.ranks)[np.diff(part.topics) == 0] < 0 for part in run.parts])
-        if len(falls) and falls.all():
+        if len(falls) > 1 and falls.all():
             message = (
                 "the third column falls from line to line, so it could be a rank or a score. List each "
                 f"topic's documents from rank 1 down, or give scores by writing each line as {TREC}."

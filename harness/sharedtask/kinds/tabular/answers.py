@@ -103,7 +103,9 @@ class AnswerReader(Generic[Value]):
 
     def read(self, content: bytes) -> list[Value]:
         """A value for each item, in the order of the input."""
-        expected = Expected(self._is_header, self._is_value, self.cells.lists, self.most_rows)
+        expected = Expected(
+            self._is_header, self._is_value, self.cells.lists, self.most_rows, self._may_be_header
+        )
         table = read_table(content, expected, self.problems)
         if table.lines and not table.names and self._starts_with_header(table):
             table = table.under_first_row()
@@ -138,6 +140,13 @@ class AnswerReader(Generic[Value]):
             return True
         usual = names & {*self._value_names, "text"} or any(map(is_id_name, cells))
         return bool(usual) and not self._is_label(cells[-1])
+
+    def _may_be_header(self, cells: list[str]) -> bool:
+        """Short words, none of which is an id or a value, so that the line cannot be an item's."""
+        words = [cell for cell in cells if cell]
+        if len(words) < 2 or not all(re.fullmatch(r"[^\W\d]{1,30}", word) for word in words):
+            return False
+        return not any(normal(word) in self._known or self._is_value(word) for word in words)
 
     def _is_label(self, cell: str) -> bool:
         """Where any text is a value, that a cell is one shows nothing."""

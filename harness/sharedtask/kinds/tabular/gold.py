@@ -190,7 +190,11 @@ class GoldReader(Generic[Value]):
         _check_ids(ids, table.lines, problems)
         if given_place is None:
             return replace(items, own_ids=ids, own_id_column=name)
-        return replace(items, ids=list(map(plain_label, ids)) if self.as_released else ids, id_column=name)
+        # pandas writes a whole column of numbers as 1.0, 2.0 and so on, once it has had a gap.
+        if self.as_released or all(cell.endswith(".0") for cell in ids):
+            plain = list(map(plain_label, ids))
+            ids = plain if all_differ(plain) else ids
+        return replace(items, ids=ids, id_column=name)
 
     def _value(self, table: Table, taken: set[int | None], problems: Problems) -> Merged:
         wanted = self.source.label_column

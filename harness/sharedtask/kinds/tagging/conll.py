@@ -5,12 +5,13 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import pairwise
+from itertools import chain, islice, pairwise, takewhile
 
 from sharedtask.errors import count, quote
 from sharedtask.kinds.tagging.spans import OUTSIDE, TAG
+from sharedtask.reading.cells import HEADER_WITHIN_ROWS
 from sharedtask.reading.column_names import plain_name
-from sharedtask.reading.delimited import split_line
+from sharedtask.reading.delimited import split_line, unquoted
 from sharedtask.reading.problems import Problems, UnreadableError
 from sharedtask.reading.text import normal
 
@@ -92,6 +93,8 @@ def _cells(line: str, separator: str | None) -> list[str]:
         return cells if any(cells) else []
     # Other white space, such as a no-break space, can be a token, and so can a space before a tab.
     cells = [cell.strip(" ") or cell[:1] for cell in line.rstrip(" \t").lstrip("\t").split("\t")]
+    if len(cells) > 1 and all(cell != unquoted(cell) for cell in cells):
+        return [unquoted(cell) for cell in cells] if any(map(unquoted, cells)) else []
     if len(cells) > 1 and any(map(_tag, cells[1:])):
         return cells
     return re.findall(r"[^ \t]+", line)
@@ -119,12 +122,19 @@ def _blocks(text: str) -> list[list[_Line]]:
     return [block for block in blocks if block]
 
 
-def _header(blocks: list[list[_Line]], columns: Columns) -> list[str] | None:
-    """The first line, if it has no tag and names a column."""
-    first = blocks[0][0][1]
+def _without_header(
+    blocks: list[list[_Line]], columns: Columns
+) -> tuple[list[list[_Line]], list[str] | None]:
+    """A header names a column, and stands above the first tag. Lines above it are a title."""
     wanted = [plain_name(name) for name in (columns.token, columns.tag) if isinstance(name, str)]
-    named = not set(map(plain_name, first)).isdisjoint((*wanted, *TAG_NAMES, *TOKEN_NAMES))
-    return first if named and not any(map(_tag, first[1:] or first)) else None
+    names = {*wanted, *TAG_NAMES, *TOKEN_NAMES}
+    top = takewhile(lambda line: not any(map(_tag, line[1])), islice(chain(*blocks), HEADER_WITHIN_ROWS))
+    headers = [(line, cells) for line, cells in top if not names.isdisjoint(map(plain_name, cells))]
+    if not headers:
+        return blocks, None
+    start, header = headers[-1]
+    below = ([(line, cells) for line, cells in block if line > start and cells != header] for block in blocks)
+    return list(filter(None, below)), header
 
 
 def _place(wanted: str | int, key: str, header: list[str] | None, width: int) -> int:
@@ -174,7 +184,9 @@ def _counts_tokens(blocks: Sequence[Sequence[list[str]]], place: int) -> bool:
 
 def _token_place(blocks: Sequence[Sequence[list[str]]], header: list[str] | None, tag_place: int) -> int:
     names = [plain_name(name) for name in header or []]
-    if named := [names.index(name) for name in TOKEN_NAMES if name in names[:tag_place]]:
+    if named := [
+        names.index(name) for name in TOKEN_NAMES if name in names and names.index(name) != tag_place
+    ]:
         return named[0]
     return next((place for place in range(tag_place) if not _counts_tokens(blocks, place)), 0)
 
@@ -183,9 +195,7 @@ def read_sentences(
     text: str, problems: Problems, columns: Columns, is_answer: bool = False
 ) -> tuple[list[Sentence], Columns]:
     """The sentences, and `columns` as positions in this file."""
-    blocks = _blocks(text)
-    header = _header(blocks, columns) if blocks else None
-    blocks = [kept for block in blocks if (kept := [line for line in block if line[1] != header])]
+    blocks, header = _without_header(_blocks(text), columns)
     if not blocks:
         return [], columns
     width = Counter(len(cells) for block in blocks for _, cells in block).most_common(1)[0][0]
@@ -193,7 +203,9 @@ def read_sentences(
     rows = [cells for block in regular for cells in block]
     if is_answer and (width != columns.width or width < 3):
         columns = Columns()
-    if columns.tag is None:
+    if columns.tag is None and header and plain_name(header[0]) in TAG_NAMES and len(header) == width == 2:
+        tag_place = 0 if plain_name(header[1]) in TOKEN_NAMES else _tag_place(rows, is_answer)
+    elif columns.tag is None:
         tag_place = _tag_place(rows, is_answer)
     else:
         tag_place = _place(columns.tag, "tag_column", header, width)
