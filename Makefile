@@ -10,8 +10,8 @@ export task dataset variant annealer jobs format file program team site host por
 option = $(if $($(1)),--$(1) "$$$(1)")
 WHERE = $(call option,dataset) $(call option,variant)
 
-.PHONY: baseline run validate add table fetch report list doctor campaign serve test test-all lint bench
-baseline run validate add table fetch report list doctor campaign serve test test-all lint bench: .venv/.synced
+.PHONY: baseline run validate add table fetch report list doctor campaign serve test test-quick test-all lint bench
+baseline run validate add table fetch report list doctor campaign serve test test-quick test-all lint bench: .venv/.synced
 
 baseline:
 	@$(SHAREDTASK) baseline "$$task" $(WHERE) $(call option,annealer) $(call option,jobs) $(flags)
@@ -33,8 +33,19 @@ campaign:
 	@for spec in tasks/*.toml; do $(SHAREDTASK) baseline "$$spec" $(call option,annealer) $(call option,jobs) || exit; done
 	@$(SHAREDTASK) report "$$site"
 
+# Quick files from most folders. Together they must stay under two minutes on two cores.
+QUICK_TESTS := test_structure.py manual/test_links.py intake reading/test_archives.py store/test_revision.py \
+	kinds/test_classification.py kinds/test_generation.py kinds/test_items.py kinds/test_tagging.py \
+	retrieval/test_at_once.py retrieval/test_trec_eval.py evaluation/test_earlier_inputs.py \
+	stats/test_paired.py analysis/test_analysis.py phases/test_phases.py execution/test_default_jobs.py \
+	sandbox/test_programs.py server/test_fair_results.py server/test_released_database.py \
+	quantumclef/test_lab_files.py
+
 test:
 	.venv/$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 $(flags)
+test-quick:
+	.venv/$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 -m "not slow and not real_data" \
+		$(addprefix tests/,$(QUICK_TESTS)) $(flags)
 test-all:
 	.venv/$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 -m "" $(flags)
 lint:
