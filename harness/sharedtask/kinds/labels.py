@@ -53,7 +53,7 @@ class Labels:
         return None if value is None else self._numbers.get(value)
 
     def find(self, written: str) -> str | None:
-        """The same label, or the only one that differs in nothing but case, width, quotes, a full stop or spacing."""
+        """The same label, or the only one that differs from it in nothing but spelling."""
         alike = self._alike.get(_loose(normal(written)), [])
         return self.same(written) or (alike[0] if len(alike) == 1 else None)
 

@@ -84,6 +84,8 @@ def _layout(lines: Sequence[str], expected: Expected) -> _Layout:
     top = list(itertools.islice(filled, LINES_PROBED))
     for is_header in (expected.is_header, expected.may_be_header):
         for place, (number, line) in enumerate(top[:HEADER_WITHIN_ROWS]):
+            if is_header is expected.may_be_header and expected.is_value(line.strip()):
+                break
             splits = {mark: split_line(line, mark) for mark in "\t,;|"}
             for mark, names in sorted(splits.items(), key=lambda split: -len(split[1])):
                 if is_header(names) and (expected.needs_header or _heads(top, place, mark)):

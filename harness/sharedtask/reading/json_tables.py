@@ -73,6 +73,8 @@ def json_value(text: str, expected: Expected, problems: Problems) -> Table | Non
         if _OBJECT.match(text) or _LIST_OF_ROWS.match(text):
             raise UnreadableError(f"this is not valid JSON: {error.msg}.", error.lineno) from None
         return None
+    if not value:
+        raise UnreadableError("the JSON holds no rows.")
     if isinstance(value, dict) and len(value) == 1 and _is_records(*value.values()):
         (value,) = value.values()
     check_rows(len(value), expected.most_rows)

@@ -25,7 +25,7 @@ def check_plain(lines: Sequence[str], problems: Problems, advice: str = "") -> N
     top, fault = texts[:LINES_PROBED], None
     if _is_json(texts):
         fault = f"this is JSON or a Python value, whose marks would be scored as words. {PLAIN}"
-    elif 2 * sum("\t" in text.rstrip() for text in top) > len(top):
+    elif 2 * sum(map(_has_columns, top)) > len(top):
         fault = (
             "most lines have a tab, so they seem to hold ids, further columns or several references, which "
             "would all be scored as one text. Keep one text on each line, and give each reference a file."
@@ -38,6 +38,13 @@ def check_plain(lines: Sequence[str], problems: Problems, advice: str = "") -> N
         )
     if fault:
         problems.error(fault + advice, filled[0][0])
+
+
+def _has_columns(text: str) -> bool:
+    """Tabs part nothing where they only pad every space."""
+    text = text.rstrip()
+    only_pads = "\t" not in text.replace(" \t", "") and not re.search(r"\S \S", text)
+    return "\t" in text and not only_pads
 
 
 def _is_json(texts: Sequence[str]) -> bool:
