@@ -34,12 +34,10 @@ campaign:
 	@$(SHAREDTASK) report "$$site"
 
 # Quick files from most folders. Together they must stay under two minutes on two cores.
-QUICK_TESTS := test_structure.py manual/test_links.py intake reading/test_archives.py store/test_revision.py \
-	kinds/test_classification.py kinds/test_generation.py kinds/test_items.py kinds/test_tagging.py \
-	retrieval/test_at_once.py retrieval/test_trec_eval.py evaluation/test_earlier_inputs.py \
-	stats/test_paired.py analysis/test_analysis.py phases/test_phases.py execution/test_default_jobs.py \
-	sandbox/test_programs.py server/test_fair_results.py server/test_released_database.py \
-	quantumclef/test_lab_files.py
+QUICK_TESTS := test_structure.py manual/test_links.py intake/test_admission.py reading/test_archives.py \
+	store/test_revision.py kinds/test_classification.py kinds/test_generation.py kinds/test_items.py \
+	kinds/test_tagging.py retrieval/test_at_once.py evaluation/test_earlier_inputs.py stats/test_paired.py \
+	phases/test_phases.py execution/test_default_jobs.py server/test_fair_results.py quantumclef/test_lab_files.py
 
 test:
 	.venv/$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 $(flags)
