@@ -286,7 +286,7 @@ def test_a_public_file_keeps_its_inner_suffix_and_the_hash_of_its_released_name(
 def test_a_summed_count_is_shown_as_a_whole_number(campaign):
     campaign.add(trec_spec(QRELS, ["NumRet", "NumQ", "P@1"]), write("run", RUN))
     shown = cli("table", "t", "--format", "md").stdout
-    assert "ranked run (3)" in shown
+    assert "ranked run (NumRet 3)" in shown
     assert "|3|2|" in shown.replace(" ", "") and "0.5000" in shown
 
 

@@ -50,6 +50,7 @@ DAMAGED: tuple[type[Exception], ...] = (
     tarfile.TarError,
 )
 MOST_TAR_HEADER_BYTES = 1_000_000
+LONG_HEADERS = b"xgXLK"
 MOST_MEMBERS = 100_000
 MOST_DEPTH = 50
 LONGEST_NAME_BYTES = 255
@@ -169,23 +170,41 @@ class _Rationed:
         return content
 
 
+class _Header(tarfile.TarInfo):
+    def _proc_member(self, archive: tarfile.TarFile) -> Any:
+        # This is tarfile's hook for subclasses, which sees a header before what it announces is read.
+        if self.size < 0 or (self.type in LONG_HEADERS and self.size > MOST_TAR_HEADER_BYTES):
+            raise tarfile.ReadError("a header has an impossible size")
+        return super()._proc_member(archive)  # type: ignore[misc]
+
+
+def tar_entries(content: IO[bytes]) -> Iterator[tuple[tarfile.TarInfo, IO[bytes] | None]]:
+    """Every entry of an uncompressed tar, with the content of a plain file. Read that before the next."""
+    source = _Rationed(content)
+    with tarfile.open(fileobj=cast(Any, source), mode="r|", tarinfo=_Header) as archive:
+        while entry := archive.next():
+            if entry.size < 0:
+                raise tarfile.ReadError("an entry has a negative size")
+            source.left = entry.size + MOST_TAR_HEADER_BYTES
+            yield entry, archive.extractfile(entry) if entry.isreg() else None
+            # tarfile would remember every header.
+            archive.members.clear()  # type: ignore[attr-defined]
+
+
 def _tar_members(stream: IO[bytes]) -> Iterator[Member]:
     content = decompressed(stream)
-    source = _Rationed(content)
-    with tarfile.open(fileobj=cast(Any, source), mode="r|") as archive:
-        for number, member in enumerate(archive):
-            if number == MOST_MEMBERS:
-                raise UnreadableError(f"the archive has more than the limit of {MOST_MEMBERS:,} entries.")
-            source.left = member.size + MOST_TAR_HEADER_BYTES
-            if not member.isdir():
-                yield Member(
-                    # A tar's names are any bytes.
-                    name=member.name.encode(errors="replace").decode(),
-                    size=member.size,
-                    mode=member.mode,
-                    fault=None if member.isreg() else NOT_PLAIN,
-                    open=partial(cast, "IO[bytes]", archive.extractfile(member) if member.isreg() else None),
-                )
+    for number, (entry, file) in enumerate(tar_entries(content)):
+        if number == MOST_MEMBERS:
+            raise UnreadableError(f"the archive has more than the limit of {MOST_MEMBERS:,} entries.")
+        if not entry.isdir():
+            yield Member(
+                # A tar's names are any bytes.
+                name=entry.name.encode(errors="replace").decode(),
+                size=entry.size,
+                mode=entry.mode,
+                fault=None if file else NOT_PLAIN,
+                open=partial(cast, "IO[bytes]", file),
+            )
     # tarfile takes a damaged header for the end, and stops before the checksum of a compressed file.
     if content.read(MOST_TAR_HEADER_BYTES).strip(b"\0"):
         raise tarfile.ReadError("it is damaged, or has more after its end")

@@ -105,8 +105,13 @@ def in_line_order(problems: Iterable[Problem]) -> list[Problem]:
 
 
 def in_full(listed: Sequence[Problem], unlisted: Sequence[Problem]) -> list[Problem]:
-    """Every problem by itself, in place of the counts of further ones."""
-    if not unlisted:
+    """Every error by itself, or else every warning. Thousands of warnings would bury the errors."""
+    severity = "error" if any(problem.severity == "error" for problem in listed) else "warning"
+    further = [problem for problem in unlisted if problem.severity == severity]
+    if not further:
         return list(listed)
-    uncounted = [replace(problem, message=_MORE.sub("", problem.message)) for problem in listed]
-    return in_line_order([*uncounted, *unlisted])
+    uncounted = [
+        replace(problem, message=_MORE.sub("", problem.message)) if problem.severity == severity else problem
+        for problem in listed
+    ]
+    return in_line_order([*uncounted, *further])

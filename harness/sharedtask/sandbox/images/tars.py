@@ -6,16 +6,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any, cast
+from typing import IO, cast
 
-from sharedtask.reading.archives import DAMAGED, decompressed
+from sharedtask.reading.archives import DAMAGED, decompressed, tar_entries
 from sharedtask.sandbox.runtimes import ImageError
 
 MOST_BYTES = 20 * 10**9
 MOST_FILES = 500_000
-MOST_HEADER_BYTES = 100_000
 CHUNK_BYTES = 2**20
-LONG_HEADERS = b"xgXLK"
 
 
 @dataclass
@@ -35,14 +33,6 @@ class UnpackingRoom:
             )
 
 
-class _Member(tarfile.TarInfo):
-    def _proc_member(self, archive: tarfile.TarFile) -> Any:
-        # This is tarfile's hook for subclasses. It would read a header of any size into memory.
-        if self.size < 0 or (self.type in LONG_HEADERS and self.size > MOST_HEADER_BYTES):
-            raise ValueError("a header has an impossible size")
-        return super()._proc_member(archive)  # type: ignore[misc]
-
-
 class Tar:
     def __init__(self, stream: IO[bytes]) -> None:
         self._stream, self._hash, self._read = stream, hashlib.sha256(), UnpackingRoom()
@@ -55,13 +45,7 @@ class Tar:
 
     def members(self) -> Iterator[tuple[tarfile.TarInfo, IO[bytes] | None]]:
         """Each entry, and the content of a plain file."""
-        with tarfile.open(fileobj=cast(IO[bytes], self), mode="r|", tarinfo=_Member) as archive:
-            while member := archive.next():
-                if member.size < 0:
-                    raise ValueError("an entry has a negative size")
-                yield member, archive.extractfile(member) if member.isreg() else None
-                # tarfile would remember every header.
-                archive.members.clear()  # type: ignore[attr-defined]
+        return tar_entries(cast(IO[bytes], self))
 
     def digest(self) -> str:
         """That of the whole tar file, uncompressed."""
