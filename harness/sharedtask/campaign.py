@@ -62,21 +62,24 @@ class CampaignFolders:
                 )
         return found
 
+    def load(self, spec: Path) -> Task:
+        return Task.load(spec, data_folders=[self.data])
+
     def task(self, name: str | Path) -> Task:
         """By id, by the path of a spec, or by the folder of an export."""
         path = Path(name)
         if not path.exists() and (self.root / path).exists():
             path = self.root / path
         if path.suffix.lower() == ".toml":
-            return Task.load(path)
+            return self.load(path)
         specs = self.specs()
         if found := match(str(name), specs):
-            return Task.load(specs[found])
+            return self.load(specs[found])
         if (path / "task.toml").is_file():
-            return Task.load(path / "task.toml")
+            return self.load(path / "task.toml")
         for spec in specs.values():
             if match(str(name), [spec.stem]):
-                return Task.load(spec)
+                return self.load(spec)
         raise SharedTaskError(
             f"There is no task {quote(name)}. Give the path of a spec, or one of: {some(specs, 30)}."
         )

@@ -8,7 +8,15 @@ from sharedtask import Campaign
 from sharedtask.model.registry import installed
 from support import cli
 
-WITH_A_TEMPLATE = ["classification", "tagging", "generation", "scorer"]
+WITH_A_TEMPLATE = [
+    "classification",
+    "tagging",
+    "generation",
+    "scorer",
+    "regression",
+    "question-answering",
+    "scores",
+]
 
 
 @pytest.mark.parametrize("kind", sorted(installed()))
@@ -26,5 +34,5 @@ def test_init_gives_a_working_campaign_of_any_kind(kind):
 
 
 def test_an_unknown_kind_is_told_the_known_ones():
-    assert "classification, clustering" in cli("init", "--kind", "regression", code=2).stderr
+    assert "classification, clustering" in cli("init", "--kind", "ranking", code=2).stderr
     assert not Path("tasks").exists()

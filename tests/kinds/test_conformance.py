@@ -57,7 +57,8 @@ def test_every_baseline_is_ranked_and_tested_on_the_embedded_dataset(done):
     table = done.table[done.table["status"] != "context"]
     assert set(table["run"]) == {path.name for path in (ROOT / "baselines" / done.task.id).iterdir()}
     assert set(table["status"]) == {"ranked"} and set(table["dataset"]) == {done.where["dataset"]}
-    assert table[done.task.spec.measures[0]].between(0.05, 100 if done.task.id == "generation" else 1).all()
+    highest = 100 if done.task.id in ("generation", "question-answering") else 1
+    assert table[done.task.spec.measures[0]].between(0.05, highest).all()
     assert list(table["run"][table["p_adjusted"].isna()]) == [done.reference]
     assert list(table["type"] == "S") == [name.startswith("qubo") for name in table["run"]]
 

@@ -15,7 +15,8 @@ train, test = (
 
 
 def words(item):
-    return re.findall(r"\w+", item["text"].lower())
+    cells = (cell for name, cell in item.items() if name not in ("id", "label"))
+    return re.findall(r"\w+", " ".join(cells).lower())
 
 
 items, uses = Counter(), defaultdict(Counter)

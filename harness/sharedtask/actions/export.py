@@ -33,16 +33,22 @@ def _public_spec(track: Track) -> str:
         "id": task.id,
         "title": task.spec.title,
         "kind": f"{own_kind.name}:{task.spec.kind.rpartition(':')[2]}" if own_kind else task.spec.kind,
-        "measures": task.spec.measures,
+        "measures": task.measures(track.dataset),
         "baselines": [written for written in baselines if (BUNDLED / "baselines" / written).is_dir()],
     }
-    tables = {name: task.file.values.get(name, {}) for name in ("budget", "protocol")}
-    tables["protocol"] = {
-        key: value for key, value in tables["protocol"].items() if key not in task.kind.private_keys
+    protocol = task.protocol(track.dataset)
+    tables = {
+        "budget": task.file.values.get("budget", {}),
+        "protocol": {key: value for key, value in protocol.items() if key not in task.kind.private_keys},
     }
     if task.spec.environment.requirements:
         tables["environment"] = task.file.values["environment"]
-    dataset = {"exported": ".", "other_datasets": [name for name in task.sources if name != track.dataset]}
+    others = [name for name in task.sources if name != track.dataset]
+    dataset: dict[str, object] = {"exported": ".", "other_datasets": others}
+    if track.source.parts:
+        dataset["answer_files"] = track.source.parts
+    if type(track.kind) is not type(task.kind):
+        dataset["table"] = track.source.is_table
     return HEADING + tomli_w.dumps({**top, **tables, "datasets": {track.dataset: dataset}})
 
 

@@ -19,8 +19,10 @@ from sharedtask.execution.services import services
 from sharedtask.execution.workers import WorkerPool
 from sharedtask.intake.admission import Applicant, Draft, NotAdmittedError, Policy, admit
 from sharedtask.intake.checking import Checked, Checker
+from sharedtask.intake.dataset_names import DatasetNames
 from sharedtask.intake.inbox import Inbox
 from sharedtask.intake.incoming import Incoming
+from sharedtask.intake.joining import join_parts
 from sharedtask.intake.routing import Route, other_task_named
 from sharedtask.intake.storing import applicant_of, case_record, file_run
 from sharedtask.model.records import ALL_ZERO, Outcome, Run
@@ -45,6 +47,8 @@ class SubmitRequest:
     """The run is dated by its arrival, so that the queue and a retry do not change which is the latest."""
     offered: Collection[str]
     """The services that teams can call on this site, so that ids of calls from elsewhere are suspect."""
+    among_others: bool = False
+    """The upload has files for other datasets too."""
 
 
 @dataclass(frozen=True)
@@ -81,7 +85,7 @@ def _route(campaign: CampaignFolders, request: SubmitRequest, incoming: Incoming
         route.problems.append(Problem("error", None, message))
     for what, named, sent in (
         ("task", other_task_named(campaign, track.task, incoming.run_name), track.task.id),
-        ("dataset", name.dataset, track.dataset),
+        ("dataset", DatasetNames(track.task).dataset_or_none(incoming), track.dataset),
         ("variant", name.variant, track.variant),
     ):
         if named and named != sent:
@@ -98,9 +102,10 @@ def _not_one_run(track: Track, routes: Sequence[Route]) -> str | None:
     if len(cases) > len(set(cases)):
         each = "one file for each case" if len(track.cases) > 1 else "one file"
         found = some((route.incoming.name for route in routes), 10)
+        several = ", or submit to all datasets at once" if len(track.task.sources) > 1 else ""
         return (
             f"A submission is one run, which has {each}, and this one holds: {found}. "
-            "Send each run by itself, with an id of its own."
+            f"Send each run by itself, with an id of its own{several}."
         )
     if len({route.method for route in routes}) > 1:
         return "The files' names give different methods. Send each method's files as a submission of its own."
@@ -110,6 +115,11 @@ def _not_one_run(track: Track, routes: Sequence[Route]) -> str | None:
     return None
 
 
+def _place(file: Incoming, request: SubmitRequest) -> str:
+    """Files for different datasets may have one name."""
+    return "/".join((*file.folders, file.name)) if request.among_others and file.archive else file.name
+
+
 def _examine(
     campaign: CampaignFolders, workers: WorkerPool, request: SubmitRequest, paths: Sequence[Path], score: bool
 ) -> tuple[Submitted, list[Checked]]:
@@ -117,12 +127,18 @@ def _examine(
         each.file_hooks(campaign.store, None, name in request.offered) for name, each in services().items()
     ]
     checker = Checker(workers, hooks=hooks)
+    task, dataset = request.track.task, request.track.dataset
     with Inbox() as inbox:
         try:
             found = inbox.gather(paths, is_answer=lambda name: request.track.kind.takes_zips)
         except SharedTaskError:
             return Submitted("invalid", "There are too many files. Send those of one run."), []
-        routes = [_route(campaign, request, incoming) for incoming in found]
+        if request.among_others:
+            names = DatasetNames(task)
+            found = [file for file in found if names.dataset_or_none(file) == dataset]
+        if not found:
+            return Submitted("invalid", "Its files cannot be unpacked. Pack them again."), []
+        routes = [_route(campaign, request, incoming) for incoming in join_parts(task, found, dataset)]
         if fault := _not_one_run(request.track, routes):
             return Submitted("invalid", fault), []
         files = [checker.check(checker.read(route), score=score) for route in routes]
@@ -130,7 +146,7 @@ def _examine(
         if file.route.obstacle:
             raise SharedTaskError(file.route.obstacle)
     problems = [
-        (file.route.incoming.name, problem)
+        (_place(file.route.incoming, request), problem)
         for file in files
         for problem in file.all_problems
         if problem.message != ALL_ZERO

@@ -13,7 +13,7 @@ from sharedtask.analysis.analyse import analyse
 from sharedtask.analysis.anonymous import Pseudonyms, anonymised
 from sharedtask.analysis.model import AnalysisHooks, Overall, PerTeam, Table, View
 from sharedtask.analysis.rounding import round_figures
-from sharedtask.analysis.selection import with_units
+from sharedtask.analysis.selection import with_same_units, with_units
 from sharedtask.campaign import CampaignFolders
 from sharedtask.errors import SharedTaskError, choose
 from sharedtask.evaluation.specs import origin_of
@@ -176,6 +176,7 @@ def _tables(
     campaign: CampaignFolders | None = None,
 ) -> list[Table]:
     common = _common_view(options, freeze, public)
+    results = list(map(with_same_units, results))
     results = [each if each.units is None else with_units(each, each.units) for each in results]
     results = by_tags(results, common.where)
     if options.team:

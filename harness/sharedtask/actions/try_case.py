@@ -44,7 +44,7 @@ class Tried:
         """Each measure's value on this case."""
         if self.scores is None or self.scores.failed:
             return {}
-        return {name: value_of(self.track.kind.measure(name), self.scores) for name in self.track.measures}
+        return {name: value_of(self.track.measure(name), self.scores) for name in self.track.measures}
 
 
 @dataclass(frozen=True)

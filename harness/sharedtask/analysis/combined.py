@@ -52,8 +52,14 @@ class Combined:
         return [row for row in self.rows if row.rank]
 
     @property
+    def measure_name(self) -> str | None:
+        """None where the datasets have different official measures."""
+        names = {table.official.name for table in self.tables}
+        return names.pop() if len(names) == 1 else None
+
+    @property
     def overall_name(self) -> str:
-        return "mean rank" if self.overall == "rank" else f"mean {self.tables[0].official.name}"
+        return "mean rank" if self.overall == "rank" else f"mean {self.measure_name or 'score'}"
 
     @property
     def higher_is_better(self) -> bool:
@@ -100,14 +106,16 @@ def joined_rows(tables: Sequence[Table]) -> list[JoinedRow]:
 
 def _scores(tables: Sequence[Table], joined: JoinedRow) -> list[float]:
     """Those that are ranked and defined."""
-    found = [row.mean(tables[0].official.name) for row in joined.present if row.status == "ranked"]
+    pairs = zip(tables, joined.rows, strict=True)
+    found = [row.mean(table.official.name) for table, row in pairs if row and row.status == "ranked"]
     return [score for score in found if score is not None]
 
 
-def _mean_ranks(scores: Sequence[Sequence[float]], higher_is_better: bool) -> list[float]:
+def _mean_ranks(scores: Sequence[Sequence[float]], tables: Sequence[Table]) -> list[float]:
     from scipy.stats import rankdata
 
-    standings = [[standing(score, higher_is_better) for score in run] for run in scores]
+    directions = [table.official.higher_is_better for table in tables]
+    standings = [list(map(standing, run, directions)) for run in scores]
     return list(map(float, rankdata(np.array(standings), axis=0).mean(axis=1)))
 
 
@@ -164,10 +172,24 @@ def _add_ranges(combined: Combined) -> None:
         joined.rank_range = found_range
 
 
+def _why_no_mean(tables: Sequence[Table]) -> str | None:
+    higher = dict.fromkeys(table.official.name for table in tables if table.official.higher_is_better)
+    lower = dict.fromkeys(table.official.name for table in tables if not table.official.higher_is_better)
+    if higher and lower:
+        return (
+            f"Higher is better for {some(higher)} and lower for {some(lower)}, so their mean would mislead."
+        )
+    return None
+
+
+def usual_overall(tables: Sequence[Table]) -> Overall:
+    return "rank" if _why_no_mean(tables) else "mean"
+
+
 def _rank_overall(combined: Combined) -> None:
     tables = combined.tables
-    if len(names := dict.fromkeys(table.official.name for table in tables)) > 1:
-        raise SharedTaskError(f"The datasets are ranked by different measures ({some(names)}). Choose one.")
+    if combined.overall == "mean" and (reason := _why_no_mean(tables)):
+        raise SharedTaskError(f"{reason} Rank the runs by their mean rank instead.")
     found = {joined: _scores(tables, joined) for joined in combined.rows}
     complete = {joined: scores for joined, scores in found.items() if len(scores) == len(tables)}
     if not complete:
@@ -175,7 +197,7 @@ def _rank_overall(combined: Combined) -> None:
     if combined.overall == "mean":
         figures = [fmean(scores) for scores in complete.values()]
     else:
-        figures = _mean_ranks(list(complete.values()), tables[0].official.higher_is_better)
+        figures = _mean_ranks(list(complete.values()), tables)
     for joined, figure in zip(complete, figures, strict=True):
         joined.overall = figure
     combined.rows.sort(key=lambda joined: (standing(joined.overall, combined.higher_is_better), joined.name))

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from sharedtask.analysis.model import PerTeam, Row
-from sharedtask.model.records import Entry, Shown, TrackResults
+from sharedtask.model.records import Entry, Scores, Shown, TrackResults
 from sharedtask.phases.counting import primary_runs
 from sharedtask.stats.measured import on_units, units_of
 
@@ -44,6 +44,22 @@ def all_units(results: TrackResults) -> set[str]:
         for each in (scores if measure.is_mean else counted)
         for unit in units_of(measure, each)
     }
+
+
+def with_same_units(results: TrackResults) -> TrackResults:
+    """Of runs that declare their scores, one that lacks another's units is not ranked."""
+    if not results.scoring.declared:
+        return results
+    scored = {
+        entry.run.name: entry.scores for entry in results.entries if entry.scores and not entry.withdrawn
+    }
+
+    def checked(entry: Entry) -> Entry:
+        if entry.scores and entry.is_scored and (lack := entry.scores.lacks_units_of(scored)):
+            return entry.model_copy(update={"scores": Scores(values={}, refusal=lack)})
+        return entry
+
+    return results.model_copy(update={"entries": list(map(checked, results.entries))})
 
 
 def with_units(results: TrackResults, units: Collection[str]) -> TrackResults:

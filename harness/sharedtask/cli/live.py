@@ -109,7 +109,12 @@ def _result(found: dict[str, Any]) -> list[str]:
     ]
     state = "valid" if found["check"] and found["state"] == "accepted" else found["state"]
     lines.append(f"{found['run'] or found['run_id']}: {state}. {found['message']}".strip())
-    if found["run"] and found["scores"] is None and not found["unscored"]:
+    for part in found.get("parts", []):
+        state = "valid" if part["check"] and part["state"] == "accepted" else part["state"]
+        lines.append(
+            " ".join([f"  {part['dataset']}: {state}.", *_scores(part)[:1], part["message"]]).rstrip()
+        )
+    if found["run"] and found["scores"] is None and not (found["unscored"] or found.get("parts")):
         lines.append("Its scores are not shown yet. The task's page says when they will be.")
     return lines + _scores(found)
 
@@ -145,7 +150,7 @@ def submit(
         print(json.dumps(found, indent=1))
     else:
         print_lines(_result(found))
-    raise Exit(EXIT_CODES[found["state"]])
+    raise Exit(max(EXIT_CODES[each["state"]] for each in (found, *found.get("parts", []))))
 
 
 def _client(server: str | None) -> Any:

@@ -71,7 +71,7 @@ def _reported(found: Reported) -> Scored:
 
 def _joined(track: Track, cases: Sequence[Any], only: Collection[str] | None) -> Scores:
     """The values and counts of all cases together."""
-    kind, measures = track.task.spec.kind, [track.kind.measure(name) for name in track.measures]
+    kind, measures = track.task.spec.kind, list(map(track.measure, track.measures))
     values: UnitScores = {}
     counts: dict[str, Counts] = {}
     for scored in cases:

@@ -48,7 +48,7 @@ def _remembered_task(campaign: CampaignFolders, store: TrackStore, known: Scorin
     path = Path(os.path.normpath(campaign.runs / place)) if place else None
     if path is None or not path.is_file():
         return None
-    task = Task.load(path)
+    task = campaign.load(path)
     return task if match(known.task, [task.id]) else None
 
 

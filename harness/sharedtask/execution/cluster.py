@@ -62,8 +62,8 @@ def _fingerprint(track: Track) -> dict[str, str]:
 def _track_at(address: Address) -> Track:
     # This is where a worker's process comes in, so here its environment is read.
     machine.settle(os.environ)
-    task = Task.load(address.spec_path, address.spec_text, address.kind_source)
     folders = (Path(os.environ.get("SHAREDTASK_DATA") or address.data_folder).resolve(), address.data_folder)
+    task = Task.load(address.spec_path, address.spec_text, address.kind_source, folders)
     tracks = [Track(task, address.dataset, address.variant, folder, address.measures) for folder in folders]
     if not (track := next((track for track in tracks if not track.absence), None)):
         raise SharedTaskError(f"On the worker {platform.node()}, {tracks[0].absence}")

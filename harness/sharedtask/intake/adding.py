@@ -86,6 +86,8 @@ class Adder:
         if not files or files[0].route.track is None:
             return
         writer = self._writers[files[0].route.track]
+        if writer.track.kind.declares_scores:
+            self._compare_units(writer, files[0])
         stored = writer.store_files(files)
         if stored is None:
             return
@@ -97,6 +99,20 @@ class Adder:
             for file in files:
                 file.outcome = Outcome.SCORER_FAILED
                 file.result += "; the scorer failed on it, so it is not ranked"
+
+    def _compare_units(self, writer: RunWriter, file: Checked) -> None:
+        key = writer.track.scoring.key
+        others = (run for run in writer.store.runs() if run.run.name != file.route.run and not run.withdrawn)
+        # The stored runs have the same units, or else the table says so.
+        for other in itertools.islice(others, 3):
+            scores = other.scores_as_found(key)
+            if (
+                file.scored
+                and scores
+                and (lack := file.scored.scores.lacks_units_of({other.run.name: scores}))
+            ):
+                file.refuse(lack)
+                return
 
     def _scorer_fails(self, writer: RunWriter, stored: StoredRun, files: Sequence[Checked]) -> bool:
         """Record the run's scores. Where the scorer failed before, it gets another try."""

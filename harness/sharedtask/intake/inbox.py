@@ -6,13 +6,24 @@ import tempfile
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import IO
 
 from sharedtask.errors import SharedTaskError
 from sharedtask.intake.incoming import Incoming
-from sharedtask.reading.archives import DAMAGED, LINK, Member, file_name, is_clutter, is_tar, is_zip, members
+from sharedtask.reading.archives import (
+    DAMAGED,
+    LINK,
+    Member,
+    bare_name,
+    file_name,
+    is_clutter,
+    is_tar,
+    is_zip,
+    members,
+)
 from sharedtask.reading.problems import UnreadableError
 
 MOST_FILES = 10_000
@@ -43,7 +54,7 @@ class Inbox(ExitStack):
             if not path.exists():
                 raise SharedTaskError(f"{path} does not exist.")
             before = len(found)
-            for incoming in self._visit(path, 0):
+            for incoming in self._visit(path, 0, path.parts[-2:-1]):
                 found.append(incoming)
                 if len(found) > MOST_FILES:
                     raise SharedTaskError(
@@ -56,7 +67,7 @@ class Inbox(ExitStack):
     def _is_bundle(self, name: str) -> bool:
         return is_tar(name) or (is_zip(name) and not self._is_answer(name))
 
-    def _visit(self, path: Path, depth: int) -> Iterator[Incoming]:
+    def _visit(self, path: Path, depth: int, folders: tuple[str, ...]) -> Iterator[Incoming]:
         refused = partial(Incoming.refused, path.name, str(path))
         if depth and path.is_symlink():
             yield refused(f"this {LINK}")
@@ -65,7 +76,7 @@ class Inbox(ExitStack):
         elif path.is_dir():
             for child in sorted(path.iterdir()):
                 if not is_clutter(child.name):
-                    yield from self._visit(child, depth + 1)
+                    yield from self._visit(child, depth + 1, (*folders, path.resolve().name))
         elif not path.is_file():
             yield refused("this is a pipe or a device. Save its content to a file.")
         elif self._is_bundle(path.name):
@@ -73,7 +84,7 @@ class Inbox(ExitStack):
         elif path.suffix.lower() in (".7z", ".rar"):
             yield refused("this kind of archive is not opened. Send a zip or a tar.")
         else:
-            yield Incoming(path.name, str(path), lambda: path.open("rb"))
+            yield Incoming(path.name, str(path), lambda: path.open("rb"), folders)
 
     def _unpack(self, bundle: Incoming, nesting: int) -> Iterator[Incoming]:
         try:
@@ -83,23 +94,23 @@ class Inbox(ExitStack):
             found += [member for member in members(stream) if file_name(member.name)]
             _check_size(len(found), sum(member.size for member in found))
         except UnreadableError as error:
-            yield Incoming.refused(bundle.name, bundle.shown, str(error))
+            yield bundle.refusing(str(error))
             return
         except DAMAGED as error:
             reason = f"the archive cannot be opened ({error}). Pack the files again."
-            yield Incoming.refused(bundle.name, bundle.shown, reason)
+            yield bundle.refusing(reason)
             return
         for member in sorted(found, key=lambda member: member.name):
-            name, shown = file_name(member.name) or "", f"{bundle.shown}/{member.name}"
+            file = member_as_file(bundle, member)
             if member.fault:
-                yield Incoming.refused(name, shown, f"this {member.fault}")
-            elif fault := self._why_not_unpacked(name, member.size, nesting):
-                yield Incoming.refused(name, shown, fault)
-            elif self._is_bundle(name):
+                yield file.refusing(f"this {member.fault}")
+            elif fault := self._why_not_unpacked(file.name, member.size, nesting):
+                yield file.refusing(fault)
+            elif self._is_bundle(file.name):
                 self._inner_archive_bytes += member.size
-                yield from self._unpack(Incoming(name, shown, partial(_in_memory, member)), nesting + 1)
+                yield from self._unpack(replace(file, open=partial(_in_memory, member)), nesting + 1)
             else:
-                yield Incoming(name, shown, member.open)
+                yield file
 
     def _why_not_unpacked(self, name: str, size: int, nesting: int) -> str | None:
         if self._is_bundle(name) and nesting == MOST_NESTING:
@@ -125,6 +136,18 @@ class Inbox(ExitStack):
                 with archive.open(member.name, "w", force_zip64=True) as copy:
                     shutil.copyfileobj(member.open(), copy)
         return packed, links
+
+
+def member_as_file(bundle: Incoming, member: Member) -> Incoming:
+    """An archive within an archive counts as a folder."""
+    around = (*bundle.folders, bare_name(bundle.name)) if bundle.archive else ()
+    return Incoming(
+        name=file_name(member.name) or "",
+        shown=f"{bundle.shown}/{member.name}",
+        open=member.open,
+        folders=(*around, *member.path.parts[:-1]),
+        archive=bundle.archive or bare_name(bundle.name),
+    )
 
 
 def _check_size(files: int, size: int) -> None:

@@ -3,7 +3,7 @@
 import io
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import IO
 
 from sharedtask.reading.archives import COMPRESSED, DAMAGED, decompressed
@@ -23,6 +23,10 @@ class Incoming:
     shown: str
     """Where it came from, for the organiser."""
     open: Callable[[], IO[bytes]]
+    folders: tuple[str, ...] = ()
+    """Those around it, from its archive or from the path that was given."""
+    archive: str | None = None
+    """The name of the archive that it came in, without the ending."""
 
     @classmethod
     def refused(cls, name: str, shown: str, reason: str) -> "Incoming":
@@ -30,6 +34,9 @@ class Incoming:
             raise UnreadableError(reason)
 
         return cls(name, shown, refuse)
+
+    def refusing(self, reason: str) -> "Incoming":
+        return replace(self, open=self.refused(self.name, self.shown, reason).open)
 
     @property
     def run_name(self) -> str:

@@ -10,8 +10,10 @@ from sharedtask.campaign import CampaignFolders, Scope
 from sharedtask.errors import SharedTaskError, choose, match, quote, some
 from sharedtask.files import BUNDLED
 from sharedtask.intake.admission import checked_name
+from sharedtask.intake.dataset_names import DatasetNames
 from sharedtask.intake.inbox import Inbox
 from sharedtask.intake.incoming import Incoming
+from sharedtask.intake.joining import join_parts
 from sharedtask.intake.teams import TeamsInNames
 from sharedtask.model.run_names import RunName, take
 from sharedtask.model.task import Task
@@ -43,9 +45,13 @@ class Router:
         self._task = None if scope.every_task else campaign.task(scope.task)
         self._tracks: dict[tuple[Task, str, str | None], Track] = {}
         self._broken_specs: dict[str, str] = {}
+        self._names = DatasetNames(self._task) if self._task else None
+        self._one_run_archives: set[str] = set()
         tasks = [self._task] if self._task else self._known
-        if scope.dataset:
-            choose("dataset", scope.dataset, dict.fromkeys(name for task in tasks for name in task.sources))
+        if scope.one_dataset:
+            choose(
+                "dataset", scope.one_dataset, dict.fromkeys(name for task in tasks for name in task.sources)
+            )
         if scope.variant:
             variants = dict.fromkeys(name for task in tasks for name in task.kind.variants())
             choose("variant", scope.variant, variants)
@@ -57,7 +63,7 @@ class Router:
         tasks = []
         for name, path in self._campaign.specs().items():
             try:
-                tasks.append(Task.load(path))
+                tasks.append(self._campaign.load(path))
             except SharedTaskError as error:
                 self._broken_specs[name] = str(error)
         return tasks
@@ -74,7 +80,12 @@ class Router:
         return any(task.kind.takes_zips for task in tasks)
 
     def routes(self, paths: Sequence[Path | Incoming], inbox: Inbox) -> list[Route]:
-        return [self.route(incoming) for incoming in inbox.gather(paths, self.takes_zip)]
+        files = inbox.gather(paths, self.takes_zip)
+        if self._task and self._names:
+            asked = self._scope.one_dataset
+            files = join_parts(self._task, files, asked and self._task.dataset(asked))
+            self._one_run_archives = self._names.alone_in_archives(files)
+        return list(map(self.route, files))
 
     def route(self, incoming: Incoming) -> Route:
         route = Route(incoming, incoming.run_name, team=self._owner.team)
@@ -90,11 +101,34 @@ class Router:
         return route
 
     def _as_named(self, route: Route, teams: TeamsInNames) -> Reading:
-        task, name = self._for_task(self._task, route.run) if self._task else self._task_by_name(route.run)
+        dataset, written = self._dataset_apart(route.incoming)
+        if self._task and dataset:
+            task, name = _read(self._task, written)
+        else:
+            task, name = self._for_task(self._task, written) if self._task else self._task_by_name(written)
         route.team, route.submission, doubts = teams.read(name)
         route.problems += doubts
         route.run = checked_name("run name", name.run)
-        return task, name
+        return task, replace(name, dataset=dataset or name.dataset)
+
+    def _dataset_apart(self, file: Incoming) -> tuple[str | None, str]:
+        """The dataset and the run's name, for a file that is not named `DATASET_TEAM_ID`."""
+        task, names, as_it_is = self._task, self._names, (None, file.run_name)
+        if not (task and names) or len(task.vocabulary.datasets) < 2:
+            return as_it_is
+        # Where a name also gives a case or a method, only the usual form says which word is which.
+        if len(task.kind.cases()) > 1 or task.kind.methods:
+            return as_it_is
+        asked, usual = self._scope.one_dataset, _read(task, file.run_name)[1]
+        is_usual = usual.dataset and names.own_words(file.run_name, usual.dataset)
+        dataset = names.dataset_or_none(file) if asked or is_usual else names.dataset(file)
+        if dataset is None:
+            return as_it_is
+        own_words = names.own_words(file.run_name, dataset)
+        if own_words and (asked or usual.dataset == dataset):
+            return as_it_is
+        self._for_task(task, file.run_name)
+        return dataset, names.run(file, dataset, file.archive in self._one_run_archives)
 
     def _claims(self, written: str) -> list[Reading]:
         """The task whose id starts the name, or else those to which its other words point."""
@@ -143,7 +177,9 @@ class Router:
             raise SharedTaskError(
                 f"{quote(name.foreign)} in the name is no part of task {task.id}. {_naming(task)}"
             )
-        dataset = self._settle("dataset", name.dataset, self._scope.dataset, list(task.sources), task) or ""
+        dataset = (
+            self._settle("dataset", name.dataset, self._scope.one_dataset, list(task.sources), task) or ""
+        )
         variant = self._settle("variant", name.variant, self._scope.variant, task.kind.variants(), task)
         route.case = self._settle("case", name.case, None, task.kind.cases(), task) or ""
         track = self._campaign.track(task, dataset, variant)
@@ -177,7 +213,7 @@ def other_task_named(campaign: CampaignFolders, task: Task, written: str) -> str
     with suppress(SharedTaskError):
         specs = campaign.specs()
         named, _ = take(written, list(specs))
-        if named and named != task.id and not _by_chance(*_read(Task.load(specs[named]), written), task):
+        if named and named != task.id and not _by_chance(*_read(campaign.load(specs[named]), written), task):
             return named
     return None
 

@@ -4,6 +4,7 @@ import base64
 import json
 import math
 import zlib
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -17,6 +18,8 @@ from sharedtask.errors import SharedTaskError, quote
 Count = float | Sequence[float] | Mapping[str, float]
 # Counts of this name, with `right`, `predicted` and `gold` by label, are shown by class on a run's page.
 CLASSES = "classes"
+GROUPED_ITEMS = "grouped_items"
+GROUPED_MEAN = f"where({GROUPED_ITEMS} > 0, total / {GROUPED_ITEMS}, undefined)"
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,30 @@ class Counts(BaseModel):
     def of_units(cls, units: Sequence[str]) -> Self:
         """The units alone, with nothing counted."""
         return cls(widths={}, packed=_pack(list(units), [((), ())], [0] * len(units)))
+
+    @classmethod
+    def of_means(cls, values: Mapping[Any, float | None], group_of: Mapping[str, str]) -> Self:
+        """For `GROUPED_MEAN`: each group's total, and how many of its items have a value."""
+        groups: dict[str, dict[str, float]] = {}
+        for unit, value in values.items():
+            sums = groups.setdefault(group_of[str(unit)], {"total": 0, GROUPED_ITEMS: 0})
+            if value is not None and math.isfinite(value):
+                sums["total"] += value
+                sums[GROUPED_ITEMS] += 1
+        return cls.of(groups)
+
+    def summed(self, group_of: Mapping[str, str]) -> "Counts":
+        """With groups as the units. A further count says how many items each has."""
+        found, width = self.unpack(), sum(self.widths.values())
+        groups: dict[str, Counter[float]] = {}
+        for unit, row in zip(found.units, found.row_of_unit, strict=True):
+            places, values = found.rows[row]
+            groups.setdefault(group_of[unit], Counter()).update(
+                {**dict(zip(places, values, strict=True)), width: 1}
+            )
+        rows = [list(zip(*sorted(sums.items()), strict=True)) for sums in groups.values()]
+        packed = _pack(list(groups), rows, list(range(len(rows))))
+        return Counts(widths={**self.widths, GROUPED_ITEMS: 1}, labels=self.labels, packed=packed)
 
     def unpack(self) -> Unpacked:
         names, rows, row_of_unit = json.loads(zlib.decompress(base64.b64decode(self.packed)))

@@ -81,6 +81,8 @@ class Kind(Settings, FileHooks, Generic[Data, Value]):
     """The keys of `[protocol]` that an export leaves out."""
     lists_items: ClassVar[bool] = False
     """An answer is a list with an entry for each item, and `listing` says which items those are."""
+    declares_scores: ClassVar[bool] = False
+    """A run holds its own scores, which nothing checks, and all runs must have the same units."""
     takes_zips: ClassVar[bool] = False
     """A zip is one answer, which `parse_bytes` gets whole, and not a bundle of run files."""
     methods: ClassVar[Mapping[str, str]] = {}
@@ -184,6 +186,18 @@ class Kind(Settings, FileHooks, Generic[Data, Value]):
     def remarks(self, data: Data) -> Sequence[str]:
         """What the organiser, and nobody else, should be told of the data."""
         return []
+
+    def for_dataset(self, source: Any, measures: Sequence[str]) -> "Kind[Any, Any]":
+        """The kind as it serves one dataset, where that depends on the dataset's keys or measures."""
+        return self
+
+    def public_units(self, data: Data) -> Sequence[str] | None:
+        """The units of the public share, where the data says which they are."""
+        return None
+
+    def why_not_on_a_site(self) -> str | None:
+        """Why a site must not take runs of this task from teams, if it must not."""
+        return None
 
     def scorer_files(self, finder: Finder) -> dict[str, Path]:
         """Hidden files that `[protocol]` names, by role. `load` gets them with the dataset's."""

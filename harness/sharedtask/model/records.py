@@ -1,13 +1,13 @@
 """What the store holds. These models are the stored format: see docs/store.md before changing one."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from sharedtask.errors import some
+from sharedtask.errors import count, some
 from sharedtask.model.counts import Counts
 from sharedtask.model.old_data import KEYS_OF_FROZEN_TABLES, is_from_version_0_2
 from sharedtask.model.spec import TableSettings, TestName
@@ -148,6 +148,17 @@ class Scores(Record):
     failed: bool = False
     """The scorer raised. What it said may hold the truth, so it is in a private log."""
 
+    def lacks_units_of(self, others: Mapping[str, "Scores"]) -> str | None:
+        """For declared scores, so that no run wins by leaving out the hard units."""
+        own = next(iter(self.values.values()), {})
+        for name, scores in others.items():
+            if lacking := next(iter(scores.values.values()), {}).keys() - own.keys():
+                return (
+                    f"it lacks {count(len(lacking), 'id')} that the run {name} has: {some(sorted(lacking))}. "
+                    "Give all runs the same ids, or list the dataset's in a file and set ids."
+                )
+        return None
+
     def all_zero(self, measures: Sequence["Measure"]) -> bool:
         """Whether nothing was right, which hints at ids in the wrong form. A loss of 0 is no such hint."""
         if not self.values or not all(measure.higher_is_better for measure in measures):
@@ -240,6 +251,10 @@ class Scoring(Record):
     """The dataset comes with the package, so its truth is no secret."""
     indivisible: str | None = None
     """Why the units cannot be divided into a public and a private share."""
+    public_units: list[str] | None = None
+    """The public share, where the truth names it. It is as secret as a share that is drawn."""
+    declared: bool = False
+    """The runs declared their scores."""
     dataset_note: str = ""
     """The one of the notes that the organiser wrote. The kind's own may count hidden units."""
     shown: Shown | None = None

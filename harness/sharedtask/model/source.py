@@ -1,5 +1,6 @@
 """A dataset's declaration in a spec, and where its files are."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,11 @@ from sharedtask.errors import MissingDataError, match
 from sharedtask.model.spec import Download, Settings
 
 Files = Mapping[str, Path]
+
+
+def stem_of(path: str) -> str:
+    """A file's name without its folders and endings."""
+    return re.sub(r"(?i)(\.[a-z]\w{0,7})?(\.(gz|bz2|xz|zst))?$", "", Path(path).name, count=1)
 
 
 def inside(folder: Path, relative: str) -> Path | None:
@@ -56,6 +62,7 @@ class Source(Settings):
     obtain: str = Field("", description="How to get the data; shown when it is missing")
     baselines: list[str] | None = Field(None, description="In place of the task's")
     reference: str | None = Field(None, description="The run to test against, in place of the first baseline")
+    measures: list[str] | None = Field(None, min_length=1, description="In place of the task's")
     downloads: list[Download] = Field([], description="What `fetch` downloads")
 
     # Keys of which a dataset gives exactly one, and file keys that participants get anyway.
@@ -73,6 +80,15 @@ class Source(Settings):
     def _named_files(self) -> dict[str, str]:
         keys = [key for key, field in type(self).model_fields.items() if IsFile in field.metadata]
         return {key: getattr(self, key) for key in keys if getattr(self, key)}
+
+    @property
+    def file_names(self) -> list[str]:
+        return [Path(path).name for path in self._named_files().values()]
+
+    @property
+    def parts(self) -> list[str]:
+        """The stems of the files that are scored as one, if there are several. A run has one for each."""
+        return []
 
     def files(self, finder: Finder) -> dict[str, Path]:
         """The files that the kind reads, by role. Raises `MissingDataError` where one is absent."""
@@ -92,6 +108,16 @@ class Source(Settings):
     def demonstration(self) -> bool:
         """True for data that comes with the package, whose truth is no secret."""
         return bool(getattr(self, "embedded", None))
+
+    @property
+    def is_table(self) -> bool:
+        """Whether the truth is a table, in a kind that has another form too."""
+        return False
+
+    @property
+    def is_grouped(self) -> bool:
+        """Whether the units are groups of items."""
+        return False
 
     @property
     def is_shuffled(self) -> bool:

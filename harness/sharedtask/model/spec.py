@@ -158,10 +158,12 @@ class TomlFile:
                 line = re.search(r"at line (\d+)", str(error))
                 raise UnreadableError(f"not valid TOML: {error}.", int(line[1]) if line else None) from None
 
-    def check(self, model: type[Model], *table: str) -> Model:
-        values: Any = self.values
-        for key in table:
-            values = values.get(key, {})
+    def check(self, model: type[Model], *table: str, values: Any = None) -> Model:
+        """`values` stand in for those of the table."""
+        if values is None:
+            values = self.values
+            for key in table:
+                values = values.get(key, {})
         try:
             # Strict, so that `true` is never 1 and "10" is never 10.
             return model.model_validate(values, strict=True)
@@ -203,7 +205,7 @@ class TomlFile:
     def _written_keys(self) -> Iterator[tuple[int, tuple[str, ...]]]:
         table: tuple[str, ...] = ()
         for line, content in enumerate(self.text.split("\n"), 1):
-            if found := re.match(r"\s*(\[*)([\w.\"' -]+)[]=]", content):
+            if found := re.match(r"\s*(\[*)([\w.\"'{} -]+)[]=]", content):
                 keys = tuple(key.strip("\"' ") for key in found[2].split("."))
                 table = keys if found[1] else table
                 yield line, keys if found[1] else table + keys

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 import shutil
 import threading
 import traceback
@@ -15,10 +16,11 @@ from typing import Any, Protocol
 from sharedtask.cache import cache_folder, cached_folder, remembered_digest
 from sharedtask.errors import MissingDataError, SharedTaskError, some
 from sharedtask.files import digest, link_or_copy, sha256
+from sharedtask.model.counts import GROUPED_ITEMS, GROUPED_MEAN
 from sharedtask.model.kind import Input, Manifest
 from sharedtask.model.listing import Listing
 from sharedtask.model.old_data import is_from_version_0_2
-from sharedtask.model.records import Scoring, place_of
+from sharedtask.model.records import Measure, Scoring, place_of
 from sharedtask.model.registry import scorer_hash
 from sharedtask.model.source import Finder
 from sharedtask.model.task import Exported, Task
@@ -50,10 +52,10 @@ class Track:
         past: Callable[["Track"], Past] | None = None,
     ) -> None:
         self.task, self.dataset, self.variant = task, dataset, variant
-        self.kind, self.source = task.kind, task.sources[dataset]
+        self.kind, self.source = task.kind_of(dataset), task.sources[dataset]
         self.finder = Finder(task.folder, data_folder)
         self.cases = list(self.kind.cases())
-        self.measures = list(dict.fromkeys([*task.spec.measures, *self.kind.companions, *more_measures]))
+        self.measures = list(dict.fromkeys([*task.measures(dataset), *self.kind.companions, *more_measures]))
         self.practice = isinstance(self.source, Exported)
         self.stored_as = f"{dataset}-practice" if self.practice else dataset
         self.place = place_of(task.id, self.stored_as, variant)
@@ -66,6 +68,20 @@ class Track:
     def __str__(self) -> str:
         variant = f", {self.kind.variant_label} {self.variant}" if self.variant else ""
         return f"task {self.task.id} on {self.stored_as}{variant}"
+
+    @property
+    def unit(self) -> tuple[str, str]:
+        return ("group", "groups") if self.source.is_grouped else self.kind.unit
+
+    def measure(self, name: str) -> Measure:
+        """Where items are grouped, a measure keeps its value over the items, and is tested by group."""
+        measure = self.kind.measure(name)
+        if not self.source.is_grouped or measure.is_function:
+            return measure
+        formula = measure.formula or GROUPED_MEAN
+        if re.search(r"\bunits\b", formula):
+            formula = f"units = {GROUPED_ITEMS}; {formula}"
+        return measure.model_copy(update={"formula": formula})
 
     def with_measures(self, more: Sequence[str]) -> "Track":
         return Track(self.task, self.dataset, self.variant, self.finder.data_folder, more, self._past)
@@ -264,10 +280,19 @@ class Track:
         kind = self.kind
         if kind.test_to_train() is not None or kind.cases_share_truth:
             return "is scored by folds, which share their labels"
+        if kind.declares_scores:
+            return "has scores that the runs declare"
         measures = [kind.measure(name) for name in self.measures]
         if whole := [each.name for each in measures if not each.tested and not each.descriptive]:
             return f"has measures with no values by {kind.unit[0]} ({some(whole)})"
         return None
+
+    @property
+    def _public_units(self) -> list[str] | None:
+        if not self.source.is_table or self.practice:
+            return None
+        found: list[str] | None = self.remembered("public units", lambda: self.kind.public_units(self.data))
+        return found
 
     @cached_property
     def scoring(self) -> Scoring:
@@ -286,13 +311,15 @@ class Track:
             dataset=self.stored_as,
             variant=self.variant,
             variant_label=kind.variant_label,
-            measures=[kind.measure(name) for name in self.measures],
+            measures=list(map(self.measure, self.measures)),
             input_hashes=self.input_hashes,
-            unit=kind.unit,
+            unit=self.unit,
             units_reveal_truth=kind.units_reveal_truth,
             awaits_truth=self.source.awaits_truth,
             demonstration=self.demonstration,
             indivisible=self.indivisible,
+            public_units=self._public_units,
+            declared=kind.declares_scores,
             dataset_note=self.source.note,
             input_as_released=self.input_as_released,
             size_label=kind.size_label,

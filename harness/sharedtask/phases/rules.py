@@ -165,7 +165,16 @@ class Terms:
         """False until a first run has shown how many units there are."""
         if not self.share_depends_on_size:
             return True
-        return self.share == 1 or shares.is_drawn(self.rules.store, self.dataset.place)
+        return (
+            self.share == 1
+            or self.share_is_from_truth
+            or shares.is_drawn(self.rules.store, self.dataset.place)
+        )
+
+    @property
+    def share_is_from_truth(self) -> bool:
+        """`share` then says only whether the table is divided."""
+        return shares.is_from_truth(self.rules.store, self.dataset.place)
 
     @property
     def open_share(self) -> float:

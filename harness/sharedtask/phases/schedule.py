@@ -8,7 +8,7 @@ from itertools import permutations
 
 from sharedtask.campaign import CampaignFolders
 from sharedtask.errors import SharedTaskError, match, quote, some
-from sharedtask.model.task import Task
+from sharedtask.model.task import ALL, Task
 from sharedtask.model.track import Track
 from sharedtask.phases.parts import cannot_divide
 from sharedtask.phases.rules import Dataset, Rules, Terms
@@ -36,6 +36,16 @@ class PhaseTable:
     @cached_property
     def key(self) -> str:
         return "/".join(filter(None, self.columns.values()))
+
+    @property
+    def overall_key(self) -> str:
+        """The key of the task over all its datasets, in this phase and variant."""
+        return "/".join(filter(None, (self.columns | {"dataset": ALL}).values()))
+
+    @cached_property
+    def siblings(self) -> list["PhaseTable"]:
+        """The tables with that key, this one among them."""
+        return [table for table in self.schedule.tables.values() if table.overall_key == self.overall_key]
 
     @property
     def columns(self) -> dict[str, str | None]:
@@ -135,7 +145,7 @@ class Schedule:
     def _default(self) -> Iterator[PhaseTable]:
         for path in self.campaign.specs().values():
             try:
-                tracks = self._tracks_of(Task.load(path), None)
+                tracks = self._tracks_of(self.campaign.load(path), None)
             except SharedTaskError as error:
                 self.warnings.append(str(error))
                 continue
@@ -151,7 +161,7 @@ class Schedule:
             if found is None:
                 message = f"there is no task {quote(name)}. Choose from: {some(specs, 30)}."
                 raise self.file.error(phase, "tasks", message)
-            task = Task.load(specs[found])
+            task = self.campaign.load(specs[found])
             if "/" in written and not match(dataset, task.sources):
                 message = f"task {found} has no dataset {quote(dataset)}. It has: {some(task.sources, 30)}."
                 raise self.file.error(phase, "tasks", message)
@@ -164,6 +174,8 @@ class Schedule:
                 yield PhaseTable(phase, track, self)
 
     def _check(self, table: PhaseTable) -> None:
+        if not table.track.demonstration and (reason := table.track.kind.why_not_on_a_site()):
+            self.warnings.append(f"The site takes no runs for task {table.track.task.id}. {reason}")
         if table.terms.share < 1 and (reason := table.track.indivisible):
             raise self.file.error(table.phase, "public_share", cannot_divide(table.track.task.id, reason))
         if not table.terms.hides_input and (other := table.input_kept_for):

@@ -18,6 +18,7 @@ from sharedtask.store.settled import settled_secret
 FEWEST_UNITS = 30
 SEED = "public-share/seed"
 WHOLE = "whole"
+FROM_TRUTH = "from the truth"
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ def _first_units(place: Place) -> str:
 
 
 def _note_path(store: Store, place: Place) -> Path:
-    """It holds `WHOLE`, or the hash of the draw. It lies outside `.private`, so that a loss is noticed."""
+    """It says how the table is divided, or has the hash of the draw. Outside `.private`, it shows a loss."""
     return store.phases_folder / "shares" / digest(place)[:32]
 
 
@@ -54,7 +55,12 @@ def _draw_as_found(store: Store, place: Place) -> str | None:
 
 
 def is_drawn(store: Store, place: Place) -> bool:
-    return _noted(store, place) not in (None, WHOLE)
+    return _noted(store, place) not in (None, WHOLE, FROM_TRUTH)
+
+
+def is_from_truth(store: Store, place: Place) -> bool:
+    """Whether the truth names the public share, so that none is drawn."""
+    return _noted(store, place) == FROM_TRUTH
 
 
 def stays_whole(store: Store, place: Place) -> bool:
@@ -67,7 +73,7 @@ def is_lost(store: Store, place: Place, was_used: bool = False) -> bool:
     found = _draw_as_found(store, place)
     if is_drawn(store, place):
         return found != _noted(store, place)
-    return was_used and found is None
+    return was_used and found is None and not is_from_truth(store, place)
 
 
 def lost_share(store: Store, title: str) -> SharedTaskError:
@@ -102,7 +108,7 @@ def _shows_means(scores: Scores) -> bool:
 
 def settle_default(store: Store, scoring: Scoring, runs: Sequence[Scores]) -> bool:
     """Whether a table is divided where its phase does not say. Once it is, it stays so."""
-    if is_drawn(store, scoring.place):
+    if is_drawn(store, scoring.place) or scoring.public_units:
         return True
     divisible = not _without_units(runs) and any(map(_shows_means, runs))
     if divisible and len(_units(scoring, runs)) >= FEWEST_UNITS:
@@ -112,7 +118,7 @@ def settle_default(store: Store, scoring: Scoring, runs: Sequence[Scores]) -> bo
 
 
 def divide(store: Store, scoring: Scoring, runs: Sequence[Scores], share: float) -> Division:
-    """Each unit draws a lot, and the low lots are public.
+    """Unless the truth names the share, each unit draws a lot, and the low lots are public.
 
     The bound comes from the units that the table had first, so neither a corrected truth nor a run with
     other units can make a hidden unit public.
@@ -122,6 +128,13 @@ def divide(store: Store, scoring: Scoring, runs: Sequence[Scores], share: float)
         raise SharedTaskError(
             f"Task {scoring.task} has a measure with no values by {scoring.unit[0]}{''.join(reasons[:1])}, "
             "so it cannot have a public_share. Make the phase blind instead."
+        )
+    if scoring.public_units:
+        if not is_drawn(store, place):
+            _note(store, place, FROM_TRUTH)
+        public = set(scoring.public_units)
+        return Division(
+            [unit for unit in units if unit in public], [unit for unit in units if unit not in public]
         )
     if is_lost(store, place):
         raise lost_share(store, f"{scoring.task} on {scoring.dataset}")

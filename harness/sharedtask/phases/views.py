@@ -70,7 +70,7 @@ def published(freezes: Freezes, name: str, place: Place) -> TrackResults | None:
 def before_release(terms: Terms, results: TrackResults) -> TrackResults:
     """The phase's table with nothing that depends on its private units, or that shows hidden input."""
     part = part_of(terms, results, final=False)
-    hidden = {"hashes": {**part.scoring.hashes, "data": ""}, "units_reveal_truth": True}
+    hidden = {"hashes": {**part.scoring.hashes, "data": ""}, "units_reveal_truth": True, "public_units": None}
     entries = [without_problems(entry) if terms.hides_input else entry for entry in part.entries]
     entries = [
         entry.model_copy(

@@ -116,6 +116,10 @@ def _dataset_scores(combined: Combined, joined: JoinedRow) -> Fields:
 
 
 def combined_json(combined: Combined) -> Fields:
+    return {**overall_json(combined), "tables": [table_json(table) for table in combined.tables]}
+
+
+def overall_json(combined: Combined) -> Fields:
     tables = combined.tables
     rows = [
         {
@@ -131,8 +135,8 @@ def combined_json(combined: Combined) -> Fields:
     ]
     return {
         "task": tables[0].scoring.task,
-        "tables": [table_json(table) for table in tables],
-        "measure": tables[0].official.name,
+        "measure": combined.measure_name,
+        "measures": {table.scoring.dataset: table.official.name for table in tables},
         "overall": combined.overall,
         "verdict": combined_verdict(combined),
         "rows": rows,

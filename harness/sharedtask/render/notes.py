@@ -74,6 +74,8 @@ def tags_sentence(view: View) -> list[str]:
 
 def subject(table: Table, measures: Sequence[Measure]) -> list[str]:
     parts = [f"{table.scoring.title.rstrip('.')}."] if table.scoring.title else []
+    if table.scoring.declared:
+        parts.append("The scores were declared in the run files, and were not computed or checked here.")
     return parts + [
         f"Lower {measure.name} is better." for measure in measures if not measure.higher_is_better
     ]

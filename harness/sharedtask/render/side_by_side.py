@@ -86,7 +86,8 @@ def overall_method(combined: Combined) -> list[str]:
         return []
     first = combined.tables[0]
     if combined.overall == "mean":
-        parts = [f"Runs are ranked by their mean {first.official.name}. All datasets count equally."]
+        measure = combined.measure_name or "score, by each dataset's official measure"
+        parts = [f"Runs are ranked by their mean {measure}. All datasets count equally."]
     else:
         parts = [
             "Runs are ranked by their mean rank on the datasets, among the runs that are ranked here. "
@@ -102,7 +103,8 @@ def overall_method(combined: Combined) -> list[str]:
 
 def _caption(combined: Combined) -> str:
     first = combined.tables[0]
-    parts = [*notes.subject(first, [first.official]), *overall_method(combined)]
+    measures = {table.official.name: table.official for table in combined.tables}
+    parts = [*notes.subject(first, list(measures.values())), *overall_method(combined)]
     if _has_own_ranks(combined) and any(row.rank_range for table in combined.tables for row in table.ranked):
         parts.append(f"Each dataset's ranks have their ranges in brackets. {notes.range_meaning(first)}.")
     if first.view.per_team:
@@ -136,8 +138,10 @@ def side_by_side(combined: Combined) -> Document:
     overall = [combined.overall_name] if combined.overall else []
     datasets = [table.scoring.dataset for table in combined.tables]
     ranks = [f"rank on {dataset}" for dataset in datasets] if _has_own_ranks(combined) else []
+    if not combined.measure_name:
+        datasets = [f"{table.scoring.dataset} ({table.official.name})" for table in combined.tables]
     grid = Grid(
-        title=f"Task {scoring.task}{variant}: {first.official.name} by dataset",
+        title=f"Task {scoring.task}{variant}: {combined.measure_name or 'scores'} by dataset",
         caption=_caption(combined),
         headers=[*names, *overall, *datasets, *ranks],
         rows=[_line(combined, joined, names) for joined in combined.rows],

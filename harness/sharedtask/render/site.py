@@ -71,7 +71,7 @@ def _pages(tables: Sequence[Table]) -> list[Page]:
         by_task.setdefault((table.scoring.task, table.scoring.variant), []).append(table)
     pages = []
     for group in by_task.values():
-        if len(group) > 1 and len({table.official.name for table in group}) == 1:
+        if len(group) > 1:
             folder = table_folder(group[0], combined=True)
             pages.append(Page(folder, side_by_side(combine(group)), group, combined=True))
         pages += [Page(table_folder(table), lay_out(table), [table], combined=False) for table in group]

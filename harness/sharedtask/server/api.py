@@ -10,13 +10,15 @@ from ninja.errors import AuthenticationError, ValidationError
 from ninja.security import HttpBearer
 
 from sharedtask.errors import SharedTaskError
+from sharedtask.model.task import ALL
 from sharedtask.server import api_schemas as schemas
 from sharedtask.server.accounts.access import NOT_YOURS, bar_to
 from sharedtask.server.error_pages import refused
 from sharedtask.server.leaderboards import boards
+from sharedtask.server.leaderboards.overall import overall_board
 from sharedtask.server.live import Wanted, tables_matching
 from sharedtask.server.middleware import as_refusal
-from sharedtask.server.models import Notice, Team
+from sharedtask.server.models import Notice, State, Submission, Team
 from sharedtask.server.refusals import RefusalError
 from sharedtask.server.services import service_sites
 from sharedtask.server.submissions.disclosure import Discloser
@@ -79,7 +81,12 @@ def _take(
         idempotency_key=key,
     )
     receipt = receive(calling_team(request), upload)
-    own_names = {"id": receipt.receipt, "check": receipt.is_check}
+    own_names = {
+        "id": receipt.given_receipt,
+        "check": receipt.is_check,
+        "dataset": ALL if receipt.joint_receipt else receipt.dataset,
+        "state": State.QUEUED if receipt.joint_receipt else receipt.state,
+    }
     return Status(202, vars(receipt) | own_names)
 
 
@@ -87,7 +94,7 @@ def _take(
 def submit(
     request: HttpRequest, form: Form[schemas.NewSubmission], file: File[list[UploadedFile]], key: Key = None
 ) -> Any:
-    """Send the files of one run, or a zip of a program's folder."""
+    """Send the files of one run, for one dataset or for several, or a zip of a program's folder."""
     return _take(request, form, file, key, check=False)
 
 
@@ -102,23 +109,32 @@ def check(
 @api.get("/submissions", response={200: list[schemas.Submission], READ_REFUSALS: schemas.Refusal})
 def submissions(request: HttpRequest) -> Any:
     """The team's submissions, newest first."""
-    return list(map(Discloser(), calling_team(request).submissions.filter(is_check=False).order_by("-id")))
+    receipts: dict[str, list[Submission]] = {}
+    for row in calling_team(request).submissions.filter(is_check=False).order_by("id"):
+        receipts.setdefault(row.given_receipt, []).append(row)
+    disclose = Discloser()
+    return [disclose.receipt(rows, code) for code, rows in reversed(receipts.items())]
 
 
 @api.get("/submissions/{id}", response={200: schemas.Submission, READ_REFUSALS: schemas.Refusal})
 def submission(request: HttpRequest, id: str) -> Any:
     """One of the team's submissions or checks."""
-    found = calling_team(request).submissions.filter(receipt=id).first() if id.isalnum() else None
-    if found is None:
+    rows = list(Submission.with_receipt(id).filter(team=calling_team(request))) if id.isalnum() else []
+    if not rows:
         raise RefusalError(404, NOT_YOURS)
-    return Discloser()(found)
+    return Discloser().receipt(rows, id)
 
 
 @api.get("/leaderboard", auth=None, response={200: schemas.Leaderboard, READ_REFUSALS: schemas.Refusal})
 def leaderboard(request: HttpRequest, names: Query[schemas.TableNames]) -> HttpResponse:
-    """The run that counts for each team. Of several tables, it takes the latest that has runs."""
-    table = boards.public_table(tables_matching(_wanted(names)))
-    return HttpResponse(boards.board(table).json, content_type="application/json")
+    """The run that counts for each team. Of several tables, it takes the latest that has runs.
+
+    The dataset `all` gives the overall ranking, whose rows are those of `sharedtask table --overall`.
+    """
+    wanted = _wanted(names)
+    table = boards.public_table(tables_matching(wanted))
+    board = overall_board(table.siblings) if wanted.every_dataset else boards.board(table)
+    return HttpResponse(board.json, content_type="application/json")
 
 
 @api.get("/me", response={200: schemas.Me, READ_REFUSALS: schemas.Refusal})

@@ -9,7 +9,9 @@ from pydantic import BaseModel, ConfigDict
 
 class TableNames(Schema):
     task: str
-    dataset: str | None = Field(None, description="Needed where the task has more than one")
+    dataset: str | None = Field(
+        None, description="Needed where no file's name gives it. `all` is every dataset"
+    )
     variant: str | None = Field(None, description="Needed where the task has more than one")
     phase: str | None = Field(None, description="Needed where more than one is open")
 
@@ -41,13 +43,13 @@ class Receipt(Given):
     sha256: str = Field(description="Of the one file, or of what sha256sum prints for the files, by name")
     phase: str
     task: str
-    dataset: str
+    dataset: str = Field(description="`all` where the files answer several")
     variant: str | None
     run_id: str = Field(description="The id that the team gave")
     check: bool = Field(description="Whether this is a free check, which stores no run")
 
 
-class Submission(Receipt):
+class Result(Receipt):
     place: int | None = Field(description="Its place in the queue, from 1")
     run: str | None = Field(description="The run's name in the tables")
     message: str
@@ -56,6 +58,10 @@ class Submission(Receipt):
     unscored: bool = Field(description="Whether its run is stored, and waits for the task's truth")
     scores: dict[str, float | None] | None = Field(description="Null where they are not shown")
     scored_again: bool = Field(description="Whether the data or the scorer has changed since it was sent")
+
+
+class Submission(Result):
+    parts: list[Result] = Field(description="Where the files answer several datasets, the result for each")
 
 
 class Correction(Given):

@@ -13,7 +13,7 @@ from django.conf import settings
 from sharedtask.campaign import CampaignFolders
 from sharedtask.errors import SharedTaskError, match, quote, some
 from sharedtask.model.registry import kind_file
-from sharedtask.model.task import Task
+from sharedtask.model.task import ALL, Task
 from sharedtask.model.track import Track
 from sharedtask.phases.edits import WAITS, in_force
 from sharedtask.phases.recorded import record_path
@@ -139,6 +139,14 @@ class Wanted:
     variant: str | None = None
     phase: str | None = None
 
+    @property
+    def named_dataset(self) -> str:
+        return self.dataset or self.task.strip().partition("/")[2]
+
+    @property
+    def every_dataset(self) -> bool:
+        return self.named_dataset.casefold() == ALL
+
 
 def table_at(key: str) -> PhaseTable:
     table = schedule().tables.get(key)
@@ -147,11 +155,16 @@ def table_at(key: str) -> PhaseTable:
     return table
 
 
+def tables_overall(key: str) -> list[PhaseTable]:
+    """The tables of a task's datasets, where the key stands for them all."""
+    return [table for table in schedule().tables.values() if table.overall_key == key]
+
+
 def tables_matching(wanted: Wanted) -> list[PhaseTable]:
-    task, _, dataset = wanted.task.strip().partition("/")
+    task = wanted.task.strip().partition("/")[0]
     asked = {
         "task": task or " ",
-        "dataset": wanted.dataset or dataset,
+        "dataset": None if wanted.every_dataset else wanted.named_dataset,
         "variant": wanted.variant,
         "phase": wanted.phase,
     }

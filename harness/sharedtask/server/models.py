@@ -79,9 +79,13 @@ class Lane(models.TextChoices):
 
 
 class Submission(models.Model):
-    """A receipt. The rows that have not ended are the queue, and a team's count is a count of rows."""
+    """A receipt for one table. The rows that have not ended are the queue, and a team's count is of rows."""
 
     receipt = models.CharField(max_length=20, unique=True, default=new_code)
+    # Shared by the rows of an upload for several datasets. It is the receipt that the team was given.
+    joint_receipt = models.CharField(max_length=20, default="", db_index=True)
+    # In the first of those rows, a problem for each file that entered no table.
+    left_out = models.JSONField(default=list)
     team = models.ForeignKey(Team, models.PROTECT, related_name="submissions")
     team_id: int
     received = models.DateTimeField()
@@ -124,8 +128,22 @@ class Submission(models.Model):
         return Path(settings.SETUP.folder, "uploads", self.receipt)
 
     @property
+    def given_receipt(self) -> str:
+        return self.joint_receipt or self.receipt
+
+    @property
+    def files_folder(self) -> Path:
+        return self.folder.with_name(self.given_receipt) / "files"
+
+    @property
     def paths(self) -> list[Path]:
-        return [self.folder / "files" / file["name"] for file in self.files]
+        return [self.files_folder / file["name"] for file in self.files]
+
+    @classmethod
+    def with_receipt(cls, receipt: str) -> "models.QuerySet[Submission]":
+        """Its one row, or those of a joint receipt."""
+        wanted = models.Q(receipt=receipt) | models.Q(joint_receipt=receipt)
+        return cls.objects.filter(wanted).order_by("id")
 
     @property
     def waiting(self) -> bool:

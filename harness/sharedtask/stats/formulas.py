@@ -17,6 +17,16 @@ MATTHEWS = (
     "covariance = units * sum(right) - sum(predicted * gold); "
     "covariance / sqrt((units ** 2 - sum(predicted ** 2)) * (units ** 2 - sum(gold ** 2)))"
 )
+BALANCED_ACCURACY = "sum(right / gold) / sum(gold > 0)"
+KAPPA = (
+    "n = sum(gold); chance = sum(predicted * gold); "
+    "where(n * n > chance, (n * sum(right) - chance) / (n * n - chance), undefined)"
+)
+# gold and given, which are the labels' places on a scale, the squares of both, and their products
+QUADRATIC_KAPPA = (
+    "chance = squares - 2 * gold * given / units; "
+    "where(chance > 0, 1 - (squares - 2 * products) / chance, undefined)"
+)
 
 # length and reference_length; matches and ngrams, by order. An order with no match is smoothed as in mteval.
 BLEU = (
@@ -48,16 +58,16 @@ _SENTENCE_BLEU = BLEU.replace(
     "mean(log(smoothed / ngrams))", "sum(where(ngrams > 0, log(smoothed / ngrams), 0)) / sum(ngrams > 0)"
 )
 ON_ONE_UNIT = {
-    **dict.fromkeys((MICRO_F1, MACRO_F1, WEIGHTED_F1, MATTHEWS), _UNIT_F1),
+    **dict.fromkeys((MICRO_F1, MACRO_F1, WEIGHTED_F1, MATTHEWS, KAPPA), _UNIT_F1),
     **dict.fromkeys((MICRO_PRECISION, MACRO_PRECISION), _UNIT_PRECISION),
-    **dict.fromkeys((MICRO_RECALL, MACRO_RECALL), _UNIT_RECALL),
+    **dict.fromkeys((MICRO_RECALL, MACRO_RECALL, BALANCED_ACCURACY), _UNIT_RECALL),
     BLEU: _SENTENCE_BLEU,
 }
 
 BOUNDS = {
     **dict.fromkeys(ON_ONE_UNIT, (0.0, 1.0)),
     GEOMETRIC_MEAN: (0.0, 1.0),
-    MATTHEWS: (-1.0, 1.0),
+    **dict.fromkeys((MATTHEWS, KAPPA, QUADRATIC_KAPPA), (-1.0, 1.0)),
     BLEU: (0.0, 100.0),
     CHRF: (0.0, 100.0),
     TER: (0.0, math.inf),

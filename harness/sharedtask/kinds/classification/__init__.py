@@ -2,19 +2,22 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Annotated, Any, Self
 
-from pydantic import Field
+from pydantic import Field, PrivateAttr
 
 from sharedtask.errors import SharedTaskError, count, quote, some
+from sharedtask.kinds.classification import probabilities
 from sharedtask.kinds.classification.cells import merged_flags, written_labels
 from sharedtask.kinds.classification.classes import check_separator, known_labels
-from sharedtask.kinds.classification.source import LabelledSource, LabelSet, synthetic_items
-from sharedtask.kinds.items import ItemData, ItemKind, Items, ItemSource, Merged
+from sharedtask.kinds.classification.probabilities import Classes
+from sharedtask.kinds.classification.source import LabelSet, synthetic_items
+from sharedtask.kinds.items import DemonstrationSource, ItemData, ItemKind, Items, Merged
 from sharedtask.kinds.labels import Labels, argument_of, plain_label
 from sharedtask.model.counts import CLASSES, Counts
 from sharedtask.model.kind import KindScores, Manifest
+from sharedtask.model.old_data import AddedLater
 from sharedtask.model.records import Measure
-from sharedtask.model.source import Files
 from sharedtask.reading.cells import Table
 from sharedtask.reading.problems import Problems
 from sharedtask.reading.text import number
@@ -30,23 +33,40 @@ MEASURES = {
     "macro-P": (formulas.MACRO_PRECISION, AVERAGED),
     "macro-R": (formulas.MACRO_RECALL, AVERAGED),
     "MCC": (formulas.MATTHEWS, CLASSES),
+    "balanced-accuracy": (formulas.BALANCED_ACCURACY, CLASSES),
+    "kappa": (formulas.KAPPA, CLASSES),
+    "QWK": (formulas.QUADRATIC_KAPPA, None),
 }
+OF_ONE_LABEL = ("MCC", "balanced-accuracy", "kappa", "QWK")
 
 
 @dataclass(frozen=True)
 class Dataset(ItemData[LabelSet]):
     labels: Labels
     averaged: list[str]
+    positive: str | None
 
 
-class Classification(ItemKind[Dataset, LabelSet]):
+class Classification(ItemKind[Dataset, Any]):
     multi_label: bool = Field(False, description="An item has any number of labels")
     label_separator: str = Field(",", min_length=1, description="Between the labels of one item")
     labels: list[str | int] = Field([], description="All labels; unset, those of the gold and training data")
     macro_labels: list[str | int] = Field([], description="What a macro average covers; unset, the gold's")
+    positive_label: Annotated[str | int | bool | None, AddedLater] = Field(
+        None, description="Of two labels, the one whose probability a run gives; unset, 1 or true"
+    )
 
-    source = LabelledSource
+    source = DemonstrationSource
     values_repeat = True
+    _takes_probabilities: bool = PrivateAttr(False)
+
+    def for_dataset(self, source: Any, measures: Sequence[str]) -> Self:
+        kind = self.model_copy()
+        kind._takes_probabilities = not set(measures).isdisjoint(probabilities.MEASURES)
+        return kind
+
+    def _classes(self, manifest: Manifest) -> Classes:
+        return Classes(Labels(manifest["labels"]), manifest.get("positive_label"), self.multi_label)
 
     @property
     def takes_lists(self) -> bool:
@@ -59,19 +79,22 @@ class Classification(ItemKind[Dataset, LabelSet]):
     def measure(self, name: str) -> Measure:
         if argument_of(name, "F1", "label"):
             return Measure(name=name, formula=formulas.MACRO_F1)
+        if name in probabilities.MEASURES:
+            return probabilities.measure(name)
         if name not in MEASURES:
-            choices = ", ".join([*MEASURES, "F1(label=...)"])
+            choices = ", ".join([*MEASURES, *probabilities.MEASURES, "F1(label=...)"])
             raise SharedTaskError(f"There is no measure {quote(name)} here. Choose from: {choices}.")
-        if name == "MCC" and self.multi_label:
-            raise SharedTaskError("MCC needs one label for each item, and this task has multi_label = true.")
+        if name in OF_ONE_LABEL and self.multi_label:
+            raise SharedTaskError(
+                f"{name} needs one label for each item, and this task has multi_label = true."
+            )
         formula, counts = MEASURES[name] or (None, None)
-        return Measure(name=name, formula=formula, counts=counts)
+        return Measure(
+            name=name, formula=formula, counts=counts, bounds=(0, 1) if name == "accuracy" else None
+        )
 
-    def load(self, source: ItemSource, files: Files) -> Dataset:
-        if "gold" in files:
-            return super().load(source, files)
-        gold, train = synthetic_items()
-        return self.prepare(self.in_order(gold, source), train, None)
+    def demonstration(self) -> tuple[Items[LabelSet], Items[LabelSet]]:
+        return synthetic_items()
 
     def _declared(self) -> list[str]:
         return [plain_label(str(label)) for label in self.labels]
@@ -85,10 +108,13 @@ class Classification(ItemKind[Dataset, LabelSet]):
             raise ValueError("the row has several labels. Set [protocol] multi_label = true.")
         return tuple(sorted(set(map(plain_label, written))))
 
-    def answer_reader(self, manifest: Manifest) -> Callable[[str, Callable[[str], None]], LabelSet]:
-        labels = Labels(manifest["labels"])
+    def answer_reader(self, manifest: Manifest) -> Callable[[str, Callable[[str], None]], Any]:
+        classes, takes_probabilities = self._classes(manifest), self._takes_probabilities
+        labels = classes.labels
 
-        def read(cell: str, warn: Callable[[str], None]) -> LabelSet:
+        def read(cell: str, warn: Callable[[str], None]) -> probabilities.Given:
+            if takes_probabilities and (given := classes.read(cell)) is not None:
+                return given
             written = [cell] if labels.same(cell) else written_labels(cell, self._separator)
             if len(written) > 1 and not self.multi_label:
                 raise ValueError("the row has several labels, and this task takes one.")
@@ -111,6 +137,21 @@ class Classification(ItemKind[Dataset, LabelSet]):
         known = Labels(manifest["labels"]) if manifest else None
         return merged_flags(table, free, known, problems) if self.multi_label else None
 
+    def choose_columns(
+        self, table: Table, free: Sequence[int], named: Sequence[int], manifest: Manifest, problems: Problems
+    ) -> Merged | None:
+        return (
+            self._classes(manifest).merged(table, free, named, problems)
+            if self._takes_probabilities
+            else None
+        )
+
+    def read_answer(self, content: bytes, manifest: Manifest, problems: Problems) -> list[Any]:
+        answer = super().read_answer(content, manifest, problems)
+        if self._takes_probabilities and not problems.failed:
+            self._classes(manifest).settle(answer, problems)
+        return answer
+
     def public_value(self, value: LabelSet) -> object:
         return value if self.multi_label else value[0]
 
@@ -129,25 +170,63 @@ class Classification(ItemKind[Dataset, LabelSet]):
         gold = replace(gold, values=list(map(as_known.__getitem__, gold.values)))
         named = {labels.need(str(label), "[protocol] macro_labels") for label in self.macro_labels}
         averaged = named or {label for each in as_known.values() for label in each}
-        return Dataset(gold, train, labels, sorted(averaged))
+        return Dataset(gold, train, labels, sorted(averaged), self._positive(labels))
+
+    def _positive(self, labels: Labels) -> str | None:
+        if self.positive_label is None:
+            return None if self.multi_label else probabilities.usual_positive(labels.known)
+        if self.multi_label or len(labels.known) != 2:
+            raise SharedTaskError(
+                f"positive_label needs a task with two labels, and this has: {some(labels.known, 12)}."
+            )
+        return labels.need(str(self.positive_label), "[protocol] positive_label")
+
+    def _grades(self, labels: Labels) -> dict[str, int]:
+        """Each label's place on the scale, for QWK."""
+        if all(number(label) is not None for label in labels.known):
+            scale = sorted(labels.known, key=float)
+        elif self.labels:
+            scale = [labels.need(label, "[protocol] labels") for label in self._declared()]
+        else:
+            raise SharedTaskError(
+                "QWK needs labels that are numbers, or all labels in order in [protocol] labels."
+            )
+        return {label: place for place, label in enumerate(scale)}
 
     def manifest(self, data: Dataset, case: str, variant: str | None) -> Manifest:
         facts = super().manifest(data, case, variant)
-        return {**facts, "labels": data.labels.known, "multi_label": self.multi_label}
+        positive = {"positive_label": data.positive} if data.positive else {}
+        return {**facts, "labels": data.labels.known, "multi_label": self.multi_label, **positive}
 
     def sample_cell(self, manifest: Manifest) -> str:
+        if self._takes_probabilities and manifest.get("positive_label"):
+            return "0.5"
         return str(min(manifest["labels"]))
 
     def cell_meaning(self, manifest: Manifest | None) -> str:
         what = "its labels, as a JSON list or one alone" if self.multi_label else "its label"
+        if self._takes_probabilities and manifest and manifest.get("positive_label"):
+            return f"the probability, from 0 to 1, that its label is {quote(manifest['positive_label'])}"
+        if self._takes_probabilities:
+            what += ", or better each label's probability in a column that is named after the label"
         return (
             f"{what}. The labels are {some(map(quote, sorted(manifest['labels'])), 30)}" if manifest else what
         )
 
-    def score_items(self, data: Dataset, answer: list[LabelSet], measures: Sequence[str]) -> KindScores:
+    def score_items(self, data: Dataset, answer: list[Any], measures: Sequence[str]) -> KindScores:
+        gold, classes = data.gold, Classes(data.labels, data.positive, self.multi_label)
+        on_labels = [name for name in measures if name not in probabilities.MEASURES]
+        scores = self._score_labels(data, classes.chosen(answer), on_labels) if on_labels else {}
+        if len(on_labels) < len(measures):
+            scores |= classes.scores(gold.ids, gold.values, answer, measures)
+        return scores
+
+    def _score_labels(self, data: Dataset, answer: list[LabelSet], measures: Sequence[str]) -> KindScores:
         pairs = dict(zip(data.gold.ids, zip(data.gold.values, answer, strict=True), strict=True))
         classes = _counts(pairs, data.labels.known)
         scores: KindScores = {CLASSES: classes}
+        if "QWK" in measures:
+            scores["QWK"] = _moments(pairs, self._grades(data.labels))
         if "accuracy" in measures:
             scores["accuracy"] = {name: float(gold == given) for name, (gold, given) in pairs.items()}
         if any(self.measure(name).counts == AVERAGED for name in measures):
@@ -161,6 +240,17 @@ class Classification(ItemKind[Dataset, LabelSet]):
     def notes(self, data: Dataset, measures: Sequence[str]) -> Sequence[str]:
         _single_labels(data, measures)
         notes = []
+        if "QWK" in measures:
+            notes.append(
+                f"QWK takes these labels as equally far apart: {some(self._grades(data.labels), 30)}."
+            )
+        if not set(measures).isdisjoint(probabilities.MEASURES):
+            if len(data.labels.known) == 2 and not (data.positive or self.multi_label):
+                raise SharedTaskError(
+                    f"Say which label the probabilities are of: set positive_label in [protocol] to one of "
+                    f"{some(map(quote, data.labels.known))}."
+                )
+            notes += Classes(data.labels, data.positive, self.multi_label).notes(measures)
         if any(self.measure(name).counts == AVERAGED for name in measures):
             if self.macro_labels:
                 notes.append(f"A macro average covers these labels: {some(data.averaged, 30)}.")
@@ -180,6 +270,19 @@ def _single_labels(data: Dataset, measures: Sequence[str]) -> dict[str, str]:
     """The label of each measure that is about one. A label that the data lacks is refused."""
     written = {name: argument_of(name, "F1", "label") for name in measures}
     return {name: data.labels.need(label, f"The measure {name}") for name, label in written.items() if label}
+
+
+def _moments(pairs: Mapping[str, tuple[LabelSet, LabelSet]], grades: Mapping[str, int]) -> Counts:
+    by_pair = {}
+    for gold, given in set(pairs.values()):
+        true, said = grades[gold[0]], grades[given[0]]
+        by_pair[gold, given] = {
+            "gold": true,
+            "given": said,
+            "squares": true**2 + said**2,
+            "products": true * said,
+        }
+    return Counts.of({name: by_pair[pair] for name, pair in pairs.items()})
 
 
 def _counts(pairs: Mapping[str, tuple[LabelSet, LabelSet]], labels: Sequence[str]) -> Counts:

@@ -1,18 +1,11 @@
-"""A dataset of labelled items, and the generated one."""
+"""The generated dataset of labelled items."""
 
 import random
-from typing import Literal
 
-from sharedtask.kinds.items import Items, ItemSource
+from sharedtask.kinds.items import Items
 
 # An item's labels, sorted.
 LabelSet = tuple[str, ...]
-
-
-class LabelledSource(ItemSource):
-    embedded: Literal["synthetic"] | None = None
-
-    one_of = ("gold", "embedded")
 
 
 def synthetic_items() -> tuple[Items[LabelSet], Items[LabelSet]]:

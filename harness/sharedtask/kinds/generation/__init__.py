@@ -1,17 +1,15 @@
-"""Text that is written for each segment, such as a translation, and scored by sacrebleu."""
+"""Text that is written for each segment, such as a translation, a summary or a transcript."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
-
-from pydantic import Field, model_validator
+from typing import Any
 
 from sharedtask.errors import count
 from sharedtask.files import digest
-from sharedtask.kinds.generation.languages import splitting, usual_tokenizer
 from sharedtask.kinds.generation.metrics import Metrics
 from sharedtask.kinds.generation.plain_text import check_plain
+from sharedtask.kinds.generation.protocol import TextProtocol
 from sharedtask.kinds.generation.segments import (
     SOURCE,
     Segments,
@@ -20,17 +18,13 @@ from sharedtask.kinds.generation.segments import (
     practice_segments,
     split_segments,
 )
-from sharedtask.model.kind import Answer, Input, Kind, KindScores, Manifest, own_measure
+from sharedtask.kinds.generation.tables import TableGeneration
+from sharedtask.model.kind import Answer, Input, Kind, KindScores, Manifest
 from sharedtask.model.listing import Listing, text_keys
-from sharedtask.model.old_data import AddedLater
-from sharedtask.model.records import Measure
-from sharedtask.model.source import Files
+from sharedtask.model.source import Files, Source
 from sharedtask.reading.problems import EMPTY, Problems, UnreadableError
 from sharedtask.reading.text import normal
-from sharedtask.stats import formulas
 
-# sacrebleu's other tokenizers download a model.
-Tokenizer = Literal["13a", "intl", "zh", "char", "none", "ja-mecab", "ko-mecab"]
 # sacrebleu takes this many lines that end in " ." as a sign of tokenized text.
 TOKENIZED_LINES = 100
 STARTER = """\
@@ -45,39 +39,19 @@ class Dataset:
     metrics: Metrics
 
 
-class Generation(Kind[Dataset, list[str]]):
-    tokenize: Tokenizer = Field("13a", description="sacrebleu's tokenizer for BLEU; unset, the language's")
-    language: Annotated[str | None, AddedLater] = Field(
-        None, description="Of the references, such as de or zh. It chooses the tokenizer and TER's options"
-    )
-    verbatim: Annotated[bool, AddedLater] = Field(
-        False, description="Score each line as it is, even where it looks like ids, columns, CSV or JSON"
-    )
-
+class Generation(TextProtocol, Kind[Dataset, list[str]]):
     source = SegmentSource
     unit = ("segment", "segments")
     libraries = ("sacrebleu",)
     lists_items = True
-    longest_line = 100_000
+    longest_line = 200_000
+    run_file_suffixes = TableGeneration.run_file_suffixes
 
-    @model_validator(mode="before")
-    @classmethod
-    def _tokenizer_of_language(cls, keys: Any) -> Any:
-        if isinstance(keys, dict) and isinstance(keys.get("language"), str):
-            return {"tokenize": usual_tokenizer(keys["language"]), **keys}
-        return keys
-
-    def measure(self, name: str) -> Measure:
-        known = [
-            Measure(name="BLEU", formula=formulas.BLEU),
-            Measure(name="chrF", formula=formulas.CHRF),
-            Measure(name="TER", formula=formulas.TER, higher_is_better=False),
-        ]
-        return own_measure(name, known)
+    def for_dataset(self, source: Source, measures: Sequence[str]) -> Kind[Any, Any]:
+        return TableGeneration(**dict(self)) if source.is_table else self
 
     def _dataset(self, segments: Segments) -> Dataset:
-        references = [list(map(normal, texts)) for texts in segments.references]
-        return Dataset(segments, Metrics(references, splitting(self.language, self.tokenize, references[0])))
+        return Dataset(segments, self.metrics(segments.references))
 
     def load(self, source: SegmentSource, files: Files) -> Dataset:
         return self._dataset(load_segments(source, files, self.verbatim))
@@ -136,7 +110,7 @@ class Generation(Kind[Dataset, list[str]]):
         return Answer(segments[:wanted], canonical=digest(segments[:wanted]))
 
     def score(self, data: Dataset, case: str, answer: list[str], measures: Sequence[str]) -> KindScores:
-        return {name: data.metrics.counts(name, answer) for name in measures}
+        return data.metrics.scores(measures, answer, range(1, len(answer) + 1))
 
     def notes(self, data: Dataset, measures: Sequence[str]) -> Sequence[str]:
-        return [f"sacrebleu's signature for {name} is {data.metrics.signature(name)}." for name in measures]
+        return data.metrics.notes(measures)

@@ -17,7 +17,7 @@ TOKENIZERS = {
 SEGMENTS_PROBED = 2000
 _CHINESE_OR_JAPANESE = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff"
 # With Thai, Lao, Tibetan, Burmese and Khmer.
-_UNSPACED = re.compile(f"[{_CHINESE_OR_JAPANESE}\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff]")
+UNSPACED = re.compile(f"[{_CHINESE_OR_JAPANESE}\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff]")
 _HAN_OR_KANA = re.compile(f"[{_CHINESE_OR_JAPANESE}]")
 
 
@@ -36,6 +36,11 @@ class Splitting:
                 f"The references have no spaces between their words, so BLEU with the tokenizer "
                 f'{self.tokenize} would be near 0. {advice}, and leave out tokenize or set it to "char".'
             )
+        if self.unspaced and measure == "WER":
+            raise SharedTaskError(
+                "The references have no spaces between their words, so WER would count whole sentences. "
+                "Use CER."
+            )
         if self.unspaced and measure == "TER" and not self.asian_support:
             raise SharedTaskError(
                 "The references have no spaces between their words, so TER would count whole sentences. "
@@ -50,7 +55,7 @@ def usual_tokenizer(language: str | None) -> str:
 
 def splitting(language: str | None, tokenize: str, references: Sequence[str]) -> Splitting:
     text = " ".join(references[:SEGMENTS_PROBED])
-    letters, words = len(_UNSPACED.findall(text)), len(text.split())
+    letters, words = len(UNSPACED.findall(text)), len(text.split())
     # Text that was split into words beforehand has few such letters in each.
     unspaced = 3 * letters > len(text) and letters > (3 if _HAN_OR_KANA.search(text) else 8) * words
     asian = bool({usual_tokenizer(language), tokenize} & {"zh", "ja-mecab"})

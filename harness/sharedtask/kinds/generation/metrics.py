@@ -1,4 +1,4 @@
-"""sacrebleu's metrics, and each segment's counts under them."""
+"""The measures of texts, and each segment's value or counts under them."""
 
 import threading
 from collections.abc import Sequence
@@ -6,14 +6,21 @@ from typing import Any
 
 from sharedtask.errors import SharedTaskError
 from sharedtask.kinds.generation.languages import Splitting
+from sharedtask.kinds.generation.rouge import Rouge
 from sharedtask.model.counts import Count, Counts
+from sharedtask.model.kind import KindScores
+
+EDIT_RATES = {
+    "WER": "WER is all edits over all words of the references, parted by spaces, with no normalising.",
+    "CER": "CER is all edits over all characters of the references, spaces included, with no normalising.",
+}
 
 
 def _named(measure: str, row: list[float]) -> dict[str, Count]:
     """sacrebleu's statistics of one segment, under the names that the formulas use."""
     if measure == "BLEU":
         return {"length": row[0], "reference_length": row[1], "matches": row[2:6], "ngrams": row[6:]}
-    if measure == "chrF":
+    if measure.startswith("chrF"):
         return {"ngrams": row[0::3], "reference_ngrams": row[1::3], "matches": row[2::3]}
     return {"edits": row[0], "reference_length": row[1]}
 
@@ -21,7 +28,7 @@ def _named(measure: str, row: list[float]) -> dict[str, Count]:
 class Metrics:
     """Each metric reads the references once, for all runs."""
 
-    def __init__(self, references: Sequence[Sequence[str]], splitting: Splitting) -> None:
+    def __init__(self, references: Sequence[Sequence[str]], splitting: Splitting, rouge: Rouge) -> None:
         # An empty line is no reference, unless its segment has no other.
         has_any = [any(map(str.strip, texts)) for texts in zip(*references, strict=True)]
         self._references = [
@@ -29,6 +36,7 @@ class Metrics:
             for texts in references
         ]
         self._splitting = splitting
+        self._rouge = rouge
         self._made: dict[str, Any] = {}
         self._making = threading.Lock()
 
@@ -37,8 +45,8 @@ class Metrics:
 
         self._splitting.check(measure)
         tokenize, asian = self._splitting.tokenize, self._splitting.asian_support
-        if measure == "chrF":
-            return CHRF(references=self._references)
+        if measure.startswith("chrF"):
+            return CHRF(word_order=measure.count("+"), references=self._references)
         if measure == "TER":
             return TER(normalized=asian, asian_support=asian, references=self._references)
         try:
@@ -54,10 +62,48 @@ class Metrics:
                 self._made[measure] = self._make(measure)
             return self._made[measure]
 
-    def signature(self, measure: str) -> str:
-        return str(self._metric(measure).get_signature())
+    def _of_segments(self) -> list[list[str]]:
+        return [[text for text in texts if text is not None] for texts in zip(*self._references, strict=True)]
 
-    def counts(self, measure: str, segments: Sequence[str]) -> Counts:
-        # sacrebleu has no public way to these, and its own significance tests get them like this.
-        rows = self._metric(measure)._extract_corpus_statistics(segments, None)
-        return Counts.of({number: _named(measure, row) for number, row in enumerate(rows, 1)})
+    def _note(self, measure: str) -> str:
+        if measure.startswith("ROUGE"):
+            return self._rouge.note
+        if measure not in EDIT_RATES:
+            return f"sacrebleu's signature for {measure} is {self._metric(measure).get_signature()}."
+        self._splitting.check(measure)
+        if any(texts[1:] for texts in self._of_segments()):
+            raise SharedTaskError(
+                f"{measure} takes one reference for each text, and this dataset has several."
+            )
+        return EDIT_RATES[measure]
+
+    def notes(self, measures: Sequence[str]) -> list[str]:
+        """Raises for a measure that does not suit the references."""
+        return list(dict.fromkeys(map(self._note, measures)))
+
+    def _statistics(self, measure: str, segments: Sequence[str]) -> list[list[float]]:
+        if measure not in EDIT_RATES:
+            # sacrebleu has no public way to these, and its own significance tests get them like this.
+            return list(self._metric(measure)._extract_corpus_statistics(segments, None))
+        from rapidfuzz.distance import Levenshtein
+
+        parts = str.split if measure == "WER" else str.strip
+        pairs = (
+            (parts(texts[0]), parts(given))
+            for texts, given in zip(self._of_segments(), segments, strict=True)
+        )
+        return [[Levenshtein.distance(reference, given), len(reference)] for reference, given in pairs]
+
+    def scores(self, measures: Sequence[str], segments: Sequence[str], units: Sequence[Any]) -> KindScores:
+        scores: KindScores = {}
+        for measure in measures:
+            if measure.startswith("ROUGE"):
+                rows = zip(units, self._of_segments(), segments, strict=True)
+                scores[measure] = {
+                    unit: max(self._rouge.score(measure, text, given) for text in texts)
+                    for unit, texts, given in rows
+                }
+            else:
+                counted = zip(units, self._statistics(measure, segments), strict=True)
+                scores[measure] = Counts.of({unit: _named(measure, row) for unit, row in counted})
+        return scores

@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 
 from sharedtask.errors import SharedTaskError, count
 from sharedtask.kinds.generation.plain_text import check_plain
+from sharedtask.kinds.items import ItemSource
 from sharedtask.kinds.splits import practice_rows
 from sharedtask.model.source import Files, Finder, OptionalFile, Source
 from sharedtask.reading.text import decode, file_bytes, reading
@@ -16,20 +17,29 @@ from sharedtask.reading.text import decode, file_bytes, reading
 SOURCE, TRAIN_SOURCE, TRAIN_TARGET = "source.txt", "train-source.txt", "train-target.txt"
 
 
-class SegmentSource(Source):
+TABLE_KEYS = ItemSource.model_fields.keys() - Source.model_fields.keys()
+
+
+class SegmentSource(ItemSource):
+    """Files with a segment on each line, or else a table, which is what `gold` is."""
+
     references: list[str] = Field([], description="Hidden: one file for each reference, one segment a line")
     embedded: Literal["synthetic"] | None = None
     source: OptionalFile = Field(None, description="Public: the input, one segment a line")
     train_source: OptionalFile = Field(None, description="Public: inputs to train and practise on")
     train_target: OptionalFile = Field(None, description="Public: the output for each of those inputs")
 
-    one_of = ("references", "embedded")
-    public_files = ("source", "train_source", "train_target")
+    one_of = ("references", "gold", "embedded")
+    public_files = ("source", "train_source", "train_target", "train", "input")
 
     @model_validator(mode="after")
     def _paired(self) -> Self:
         if bool(self.train_source) != bool(self.train_target):
             raise ValueError("give both train_source and train_target, or neither")
+        if self.gold and (self.source or self.train_source):
+            raise ValueError("with gold, name the input in text_column and the training data in train")
+        if not self.gold and (keys := sorted(TABLE_KEYS & self.model_fields_set)):
+            raise ValueError(f"{keys[0]} is for a table, so give gold in place of references")
         return self
 
     def files(self, finder: Finder) -> dict[str, Path]:
@@ -37,7 +47,8 @@ class SegmentSource(Source):
         return references | super().files(finder)
 
     def settings(self) -> dict[str, object]:
-        return {key: value for key, value in super().settings().items() if key != "references"}
+        left_out = {"references", *(() if self.gold else TABLE_KEYS)}
+        return {key: value for key, value in super().settings().items() if key not in left_out}
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Generic
+from typing import Any, Generic, cast
 
 from sharedtask.errors import count, quote, some
 from sharedtask.files import digest
@@ -51,7 +51,7 @@ def in_order_of_input(answer: list[Value], own_ids: Sequence[str] | None) -> lis
 def public_facts(items: Items[Any]) -> dict[str, Any]:
     """What `AnswerReader` needs of the manifest."""
     step = len(items.texts) // TEXTS_SAMPLED + 1
-    facts = {
+    facts: dict[str, Any] = {
         "items": len(items.ids),
         "ids": items.ids if items.id_column else None,
         "id_column": items.id_column or "id",
@@ -59,6 +59,8 @@ def public_facts(items: Items[Any]) -> dict[str, Any]:
         "text_hashes": _text_hashes(items.texts),
         "text_sample": {"step": step, "hashes": list(map(_short_hash, items.texts[::step]))},
     }
+    if items.parts:
+        facts["files"] = {name: public_facts(part) for name, part in items.parts.items()}
     if items.own_ids:
         facts["own_ids"] = {"column": items.own_id_column, "hash": _set_hash(items.own_ids)}
     return facts
@@ -83,6 +85,8 @@ class AnswerReader(Generic[Value]):
     cells: Cells[Value]
     problems: Problems
     most_rows: int | None
+    least_answered: float = 1
+    """Below 1, an item with no row gets None, and a row of no item is left out."""
 
     @cached_property
     def _ids(self) -> list[str]:
@@ -230,6 +234,8 @@ class AnswerReader(Generic[Value]):
 
     def _value(self, table: Table, named: list[int], free: list[int]) -> Merged:
         free = [place for place in free if not is_unnamed(table, place)] or free
+        if self.cells.choose and (chosen := self.cells.choose(table, [*named, *free], named, self.problems)):
+            return chosen
         if not named and (merged := self.cells.merge(table, free, self.problems)):
             return merged
         places = named or free
@@ -308,6 +314,11 @@ class AnswerReader(Generic[Value]):
 
     def _by_order(self, table: Table, cells: list[str], values: list[Value]) -> list[Value]:
         items, rows = len(self._ids), len(cells) + len(table.unread)
+        if self.cells.accepts("any, text") and self._start_with_ids(cells):
+            raise UnreadableError(
+                "each line seems to start with its id. Add a header, such as "
+                f"{quote(self.manifest['id_column'] + ',' + self.cells.names[0])}, or put a tab after the id."
+            )
         if rows < items or any(cells[items:]) or (rows > items and not self.cells.lists):
             header = " If the first line is a header, call the column 'label'." if rows == items + 1 else ""
             self.problems.error(
@@ -324,6 +335,10 @@ class AnswerReader(Generic[Value]):
             self.problems.warning("the file has no ids, so its rows are taken in the order of the input.")
         return values[:items]
 
+    def _start_with_ids(self, cells: list[str]) -> bool:
+        starts = {re.split(r"[,;| ]", cell, maxsplit=1)[0].strip('"') for cell in cells} - set(cells)
+        return 2 * len(starts & self._known) > max(len(cells), 2)
+
     def _by_id(self, table: Table, place: int, values: list[Value]) -> list[Value]:
         given = normal_column(table.columns[place])
         if given == self._ids:
@@ -333,9 +348,30 @@ class AnswerReader(Generic[Value]):
         if given and self._known.isdisjoint(given):
             raise UnreadableError(self._unknown_ids(table, place), table.lines[0])
         found = dict(zip(given, values, strict=True))
+        if self.least_answered < 1 and len(found) == len(given):
+            return self._partly(table, found)
         if len(found) != len(given) or found.keys() != self._known:
             self._report_ids(table, given)
-        return [] if self.problems.failed else [found[name] for name in self._ids]
+        return [] if self.problems.failed else cast(list[Value], list(map(found.get, self._ids)))
+
+    def _partly(self, table: Table, found: dict[str, Value]) -> list[Value]:
+        missing = [name for name in self._ids if name not in found]
+        answered = len(self._ids) - len(missing)
+        if answered < self.least_answered * len(self._ids):
+            raise UnreadableError(
+                f"the file answers only {answered:,} of the {count(len(self._ids), 'item')}. "
+                f"Check that it is whole, and that it has the input's ids, such as {some(missing, 3)}."
+            )
+        for line, name in zip(table.lines, found, strict=True):
+            if name not in self._known:
+                self.problems.warning(
+                    f"no item has the id {quote(name)}, so the row is left out.", line, "unknown"
+                )
+        if missing:
+            self.problems.warning(
+                f"an answer is missing, and scores 0, for {count(len(missing), 'item')}: {some(missing)}."
+            )
+        return cast(list[Value], list(map(found.get, self._ids)))
 
     def _report_ids(self, table: Table, given: list[str]) -> None:
         # Row numbers shift when an item is dropped, so only a gold's own ids still name the same items.
@@ -347,13 +383,13 @@ class AnswerReader(Generic[Value]):
                 self.problems.error(message, line, "repeated")
             elif name in self._known:
                 lines[name] = line
-            elif not may_be_dropped:
+            elif not may_be_dropped and self.least_answered == 1:
                 message = f"no item has the id {quote(name)}. Correct it, or remove the row."
                 self.problems.error(message, line, "unknown")
         # A row that could not be read is not missing as well.
         unread = {word for text in table.unread for word in re.split(r"""[\s,;|:"'{}]+""", normal(text))}
         for row, name in enumerate(self._ids, 1):
-            if name not in lines and name not in unread:
+            if name not in lines and name not in unread and self.least_answered == 1:
                 self.problems.error(
                     f"the id {quote(name)} is missing. It is on line {row} of the input, test.jsonl.",
                     cause="missing",

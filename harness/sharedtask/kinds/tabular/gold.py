@@ -3,11 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Annotated, ClassVar, Generic, Literal
-
-from pydantic import Field
+from typing import Any, Generic, cast
 
 from sharedtask.errors import quote, some
 from sharedtask.kinds.labels import plain_label
@@ -26,8 +24,7 @@ from sharedtask.kinds.tabular.columns import (
     normal_column,
     report_nulls,
 )
-from sharedtask.model.old_data import AddedLater
-from sharedtask.model.source import OptionalFile, Source
+from sharedtask.kinds.tabular.source import ItemSource
 from sharedtask.reading.cells import Expected, Table
 from sharedtask.reading.column_names import plain_name
 from sharedtask.reading.problems import Problems, UnreadableError
@@ -37,28 +34,11 @@ from sharedtask.reading.text import file_bytes, number, reading
 # From this many items on, a label that only the first row has is more likely a column's name.
 ENOUGH_ITEMS = 10
 MANY_ITEMS = 50
+PUBLIC, PRIVATE, IGNORED = USAGES = ("public", "private", "ignored")
+# The keys of test.jsonl and train.jsonl that no other column may take.
+KEPT_NAMES = ("id", "label")
 _NAME = re.compile(r"[^\W\d][^\d]{0,40}")
 _CODE = re.compile(r"(?!-?\d*\.\d*[1-9]\d*$)[!-~]{1,64}")
-
-
-class ItemSource(Source):
-    gold: OptionalFile = Field(None, description="Hidden: the test items with their labels")
-    train: OptionalFile = Field(None, description="Public: labelled items to train and practise on")
-    id_column: str | int | None = Field(None, description='A name, a position from 1, or "" for no ids')
-    text_column: str | int | None = Field(None, description="A name, or a position from 1")
-    label_column: str | int | list[str] | None = Field(
-        None, description="A name, a position from 1, or the names of columns that share the label"
-    )
-    order: Annotated[Literal["keep", "shuffle"] | None, AddedLater] = Field(
-        None, description="Give the input out as it is, even if its order predicts its labels, or shuffled"
-    )
-
-    one_of: ClassVar[tuple[str, ...]] = ("gold",)
-    public_files = ("train",)
-
-    @property
-    def is_shuffled(self) -> bool:
-        return self.order == "shuffle"
 
 
 @dataclass(frozen=True)
@@ -74,14 +54,45 @@ class Items(Generic[Value]):
     own_ids: list[str] | None = None
     """The gold's ids, where teams were given row numbers in their place."""
     own_id_column: str = ""
+    inputs: dict[str, list[str]] = field(default_factory=dict)
+    """The further columns that participants get."""
+    has_text: bool = True
+    """False where those take the text's place."""
+    usage: list[str] | None = None
+    groups: list[str] | None = None
+    parts: dict[str, "Items[Value]"] = field(default_factory=dict)
+    """Where several files are scored as one, each one's items."""
+    among: "tuple[Items[Value], list[int]] | None" = None
+    """Where some items are ignored, all of them, and the rows that these have there."""
+    files: dict[str, Path] = field(default_factory=dict)
+    """What participants get as it is, by its path in the input."""
+
+    @property
+    def given(self) -> "Items[Value]":
+        """All that participants get, whether they are scored or not."""
+        return self.among[0] if self.among else self
+
+    @property
+    def contents(self) -> list[str]:
+        """All that participants see of each item, besides its id."""
+        if not self.inputs:
+            return self.texts
+        return list(map("\t".join, zip(self.texts, *self.inputs.values(), strict=True)))
 
     def only(self, rows: Sequence[int]) -> "Items[Value]":
+        def kept(column: list[Any]) -> list[Any]:
+            return [column[row] for row in rows]
+
         return replace(
             self,
-            ids=[self.ids[row] for row in rows] if self.id_column else numbered(len(rows)),
-            texts=[self.texts[row] for row in rows],
-            values=[self.values[row] for row in rows],
-            own_ids=self.own_ids and [self.own_ids[row] for row in rows],
+            ids=kept(self.ids) if self.id_column else numbered(len(rows)),
+            texts=kept(self.texts),
+            values=kept(self.values),
+            own_ids=self.own_ids and kept(self.own_ids),
+            inputs={name: kept(column) for name, column in self.inputs.items()},
+            usage=self.usage and kept(self.usage),
+            groups=self.groups and kept(self.groups),
+            parts={},
         )
 
 
@@ -98,11 +109,16 @@ class GoldReader(Generic[Value]):
     values_repeat: bool
     as_released: bool = False
     """Teams already have the input that version 0.2.0 made, and it must keep its ids."""
+    text_names: Sequence[str] = ("text",)
+    usual_inputs: Sequence[str] = ()
+    text_may_be_id: bool = False
+    own_format: Callable[[bytes], Table | None] = lambda content: None
 
     def read(self, path: Path) -> Items[Value]:
         with reading(path) as problems:
             expected = Expected(self._is_header, self.is_known, self.cells.lists)
-            table = read_table(file_bytes(path), expected, problems)
+            content = file_bytes(path)
+            table = self.own_format(content) or read_table(content, expected, problems)
             if table.lines and not table.names:
                 table = self._with_unknown_header(table)
             if not table.lines:
@@ -110,7 +126,9 @@ class GoldReader(Generic[Value]):
             return self._items(table, problems)
 
     def _named(self) -> list[str]:
-        wanted = (self.source.id_column, self.source.text_column, self.source.label_column)
+        source = self.source
+        wanted = [source.id_column, source.text_column, source.label_column]
+        wanted += [*source.input_columns, source.usage_column, source.group_column]
         names = [name for each in wanted for name in (each if isinstance(each, list) else [each])]
         return [name for name in names if isinstance(name, str) and name]
 
@@ -122,7 +140,7 @@ class GoldReader(Generic[Value]):
             return bool(names & sure) and not self.is_known(cells[0])
         if any(map(is_id_name, cells[:-1])) and not any(number(cell) is not None for cell in cells[:2]):
             return not self.is_known(cells[-1]) or self.cells.lists
-        return bool(names & {*sure, "id", "text"}) and not self.is_known(cells[-1])
+        return bool(names & {*sure, "id", *self.text_names}) and not self.is_known(cells[-1])
 
     def _with_unknown_header(self, table: Table) -> Table:
         """The first row is a header if it is unlike the rest, and is refused if it may be one."""
@@ -162,27 +180,48 @@ class GoldReader(Generic[Value]):
         source = self.source
         id_place = _place(table, "id_column", source.id_column) if source.id_column else None
         text_place = _place(table, "text_column", source.text_column) if source.text_column else None
-        value = self._value(table, {id_place, text_place}, problems)
+        group_place = _place(table, "group_column", source.group_column) if source.group_column else None
+        usage_place = self._usage_place(table)
+        input_places = [_place(table, "input_columns", wanted) for wanted in source.input_columns]
+        if not input_places:
+            input_places = [place for place in map(table.place, self.usual_inputs) if place is not None]
+        value = self._value(table, {id_place, text_place, group_place, usage_place, *input_places}, problems)
         if id_place in value.places:
             raise UnreadableError("id_column names the column of the labels. Name another.")
-        if text_place is not None and text_place in (id_place, *value.places):
+        if not {usage_place, *value.places}.isdisjoint(input_places):
+            raise UnreadableError("input_columns names the labels or the usage, which it would give away.")
+        if group_place in value.places:
+            raise UnreadableError("group_column names the column of the labels. Name another.")
+        not_texts = (*value.places, None if self.text_may_be_id else id_place)
+        if text_place is not None and text_place in not_texts:
             raise UnreadableError("text_column names the column of the labels or of the ids. Name another.")
-        if text_place is None and table.place("text") not in (id_place, *value.places):
-            text_place = table.place("text")
-        free = _free(table, {text_place, *value.places})
+        if text_place is None and not source.input_columns:
+            usual = map(table.place, self.text_names)
+            text_place = next(
+                (place for place in usual if place is not None and place not in not_texts), None
+            )
+        inputs_besides_ids = [place for place in input_places if table.place("id") != place]
+        free = _free(table, {text_place, group_place, usage_place, *inputs_besides_ids, *value.places})
         given_place = id_place
         if source.id_column is None:
             given_place = _released_id_place(table, free)
             id_place = self._id_place(table, free, given_place)
             given_place = given_place if self.as_released else id_place
-        if text_place is None and not table.names:
+        if text_place is None and not table.names and not input_places:
             text_place = next((place for place in free if place != given_place), None)
+        if self._text_is_id(table, id_place, text_place):
+            id_place = given_place = text_place
+        usage = None if usage_place is None else _usage(table, usage_place, problems)
         items = Items(
             ids=numbered(len(table.lines)),
             texts=[""] * len(table.lines) if text_place is None else table.columns[text_place],
-            values=self.cells.read_all(value.cells, table.lines, problems),
+            values=self._values(table, value.cells, usage, problems),
             id_column=None,
             value_columns=[table.names[place] for place in value.places] if table.names else ["label"],
+            inputs=_inputs(table, [place for place in input_places if place not in (id_place, text_place)]),
+            has_text=text_place is not None or not input_places,
+            usage=usage,
+            groups=None if group_place is None else _groups(table, group_place, problems),
         )
         if id_place is None:
             return items
@@ -196,11 +235,39 @@ class GoldReader(Generic[Value]):
             ids = plain if all_differ(plain) else ids
         return replace(items, ids=ids, id_column=name)
 
+    def _text_is_id(self, table: Table, id_place: int | None, text_place: int | None) -> bool:
+        if not self.text_may_be_id or text_place is None or (id_place, self.source.id_column) != (None, None):
+            return False
+        return all_differ(normal_column(table.columns[text_place]))
+
+    def _usage_place(self, table: Table) -> int | None:
+        if self.source.usage_column is not None:
+            return (
+                _place(table, "usage_column", self.source.usage_column) if self.source.usage_column else None
+            )
+        place = None if self.as_released else table.place("usage")
+        if place is None or "usage" in map(plain_name, self._named()):
+            return None
+        cells = table.columns[place]
+        return place if 2 * sum(cell.casefold() in USAGES for cell in cells) > len(cells) else None
+
+    def _values(
+        self, table: Table, cells: list[str], usage: list[str] | None, problems: Problems
+    ) -> list[Value]:
+        """An item that is ignored needs no label, and gets None."""
+        if usage is None:
+            return self.cells.read_all(cells, table.lines, problems)
+        rows = [row for row, each in enumerate(usage) if each != IGNORED]
+        values = self.cells.read_all(
+            [cells[row] for row in rows], [table.lines[row] for row in rows], problems
+        )
+        return cast(list[Value], list(map(dict(zip(rows, values, strict=True)).get, range(len(cells)))))
+
     def _value(self, table: Table, taken: set[int | None], problems: Problems) -> Merged:
         wanted = self.source.label_column
         if isinstance(wanted, list):
             places = [_place(table, "label_column", name) for name in wanted]
-            merged = self.cells.merge(table, places, problems)
+            merged = self.cells.join(table, places) or self.cells.merge(table, places, problems)
             if merged and len(merged.places) == len(places):
                 return merged
             if len(places) != 1:
@@ -256,6 +323,27 @@ class GoldReader(Generic[Value]):
                 'Set id_column to one of them, or to "" if the items have none.'
             )
         return places[0] if len(places) == 1 else None
+
+
+def _inputs(table: Table, places: Sequence[int]) -> dict[str, list[str]]:
+    names = [table.names[place] if table.names else f"column{place + 1}" for place in places]
+    if taken := [name for name in names if plain_name(name) in KEPT_NAMES]:
+        raise UnreadableError(f"the input has a key {quote(taken[0])} of its own. Rename that column.")
+    return {name: table.columns[place] for name, place in zip(names, places, strict=True)}
+
+
+def _usage(table: Table, place: int, problems: Problems) -> list[str]:
+    for line, cell in zip(table.lines, table.columns[place], strict=True):
+        if cell.casefold() not in USAGES:
+            problems.error(f"the usage is {quote(cell)}. Write Public, Private or Ignored.", line, "usage")
+    return [cell.casefold() for cell in table.columns[place]]
+
+
+def _groups(table: Table, place: int, problems: Problems) -> list[str]:
+    for line, cell in zip(table.lines, table.columns[place], strict=True):
+        if not cell:
+            problems.error("the row has no group. Give every item one.", line, "group")
+    return normal_column(table.columns[place])
 
 
 def _is_above_codes(name: str, column: list[str]) -> bool:

@@ -73,7 +73,7 @@ def organiser_of(request: HttpRequest) -> Person:
 def submission_of(request: HttpRequest, receipt: str) -> Submission:
     """Another team's looks just like one that does not exist."""
     person = person_of(request)
-    submission = Submission.objects.filter(receipt=receipt).first()
+    submission = Submission.with_receipt(receipt).first()
     if submission is None or not (person.is_organiser or submission.team_id == person.team_id):
         raise RefusalError(404, NOT_YOURS)
     return submission

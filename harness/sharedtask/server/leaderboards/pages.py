@@ -11,7 +11,8 @@ from sharedtask.phases.schedule import PhaseTable
 from sharedtask.render.templating import ASSETS
 from sharedtask.server.accounts.access import for_anyone, is_organiser
 from sharedtask.server.leaderboards import boards
-from sharedtask.server.live import schedule, table_at
+from sharedtask.server.leaderboards.overall import overall_board
+from sharedtask.server.live import schedule, table_at, tables_overall
 from sharedtask.server.locks import held
 from sharedtask.server.models import Lane
 from sharedtask.server.refusals import RefusalError
@@ -73,11 +74,21 @@ def _visible(request: HttpRequest, key: str) -> tuple[PhaseTable, str | None]:
     return table, secrecy
 
 
+def _overall(request: HttpRequest, tables: list[PhaseTable], every_run: bool) -> HttpResponse:
+    # Secrecy is the phase's, so one table speaks for all.
+    table, secrecy = _visible(request, tables[0].key)
+    board = overall_board(tables, every_run)
+    values = {"table": table, "board": board, "every_run": every_run, "private": bool(secrecy)}
+    return render(request, "server/overall.html", values)
+
+
 @require_safe
 @for_anyone
 def leaderboard(request: HttpRequest, key: str) -> HttpResponse:
-    table, secrecy = _visible(request, key)
     every_run = request.GET.get("runs") == "all"
+    if tables := tables_overall(key):
+        return _overall(request, tables, every_run)
+    table, secrecy = _visible(request, key)
     values = {
         "table": table,
         "board": boards.board(table, every_run),

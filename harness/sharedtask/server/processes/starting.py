@@ -63,7 +63,9 @@ def _set_aside_unrecorded_uploads(setup: Setup) -> None:
     """Those of a web process that died before it wrote the receipt."""
     from sharedtask.server.models import Submission
 
-    recorded = set(Submission.objects.values_list("receipt", flat=True))
+    recorded = {
+        code for codes in Submission.objects.values_list("receipt", "joint_receipt") for code in codes
+    }
     for folder in (setup.folder / "uploads").iterdir():
         if folder.name not in recorded:
             # Kept aside, since a database restored from a backup does not know the later uploads either.

@@ -1,5 +1,6 @@
 """What a team has sent and been granted, held against the rules of each phase and the site's own caps."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -12,6 +13,10 @@ from sharedtask.server.refusals import RefusalError
 
 # One that has not ended holds its place, and gives it back if it is not accepted.
 COUNTED = (*WAITING, State.ACCEPTED)
+
+
+def _uploads(rows: Iterable[Mapping[str, object]]) -> int:
+    return len({row["joint_receipt"] or row["receipt"] for row in rows})
 
 
 def require_open(allowance: Allowance) -> None:
@@ -50,7 +55,8 @@ class Usage:
     def __init__(self, team: Team, at: datetime) -> None:
         self._at = at
         columns = ("state", "is_check", "received", "phase", "task", "dataset", "variant")
-        self._sent = list(Submission.objects.filter(team_id=team.pk).values(*columns))
+        rows = Submission.objects.filter(team_id=team.pk)
+        self._sent = list(rows.values(*columns, "receipt", "joint_receipt"))
         self._grants = list(Grant.objects.filter(team_id=team.pk))
         self._releasing = being_released()
         self._counted: dict[tuple[str, str, str, str | None], list[datetime]] = {}
@@ -81,10 +87,10 @@ class Usage:
     def caps(self, limits: SiteLimits) -> Caps:
         since = self._at - timedelta(hours=1)
         recent = [row for row in self._sent if row["received"] > since]
-        failures = sum(row["state"] in UNSUCCESSFUL and not row["is_check"] for row in recent)
+        failures = _uploads(row for row in recent if row["state"] in UNSUCCESSFUL and not row["is_check"])
         return Caps(
             failures=max(0, limits.failures_per_hour - failures),
-            checks=max(0, limits.checks_per_hour - sum(row["is_check"] for row in recent)),
-            waiting=max(0, limits.waiting - sum(row["state"] in WAITING for row in self._sent)),
+            checks=max(0, limits.checks_per_hour - _uploads(row for row in recent if row["is_check"])),
+            waiting=max(0, limits.waiting - _uploads(row for row in self._sent if row["state"] in WAITING)),
             limits=limits,
         )

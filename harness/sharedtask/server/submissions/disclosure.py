@@ -1,10 +1,13 @@
 """What a team learns of its own submission. The API and the pages both go through here."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from sharedtask.errors import count, some
+from sharedtask.model.task import ALL
 from sharedtask.phases.schedule import PhaseTable
 from sharedtask.server.leaderboards.run_scores import RunScores, run_scores
 from sharedtask.server.live import schedule
@@ -56,10 +59,30 @@ class Disclosed:
     unscored: bool
     scores: dict[str, float | None] | None
     scored_again: bool
+    parts: Sequence["Disclosed"] = ()
+    """For a joint receipt, what became of each dataset's files."""
 
     @property
     def waiting(self) -> bool:
         return self.state in (State.QUEUED, State.RUNNING)
+
+
+def _joint_state(parts: Sequence[Disclosed]) -> str:
+    states = {part.state for part in parts}
+    if State.QUEUED in states and len(states) > 1:
+        return State.RUNNING
+    order = (State.QUEUED, State.RUNNING, State.ACCEPTED, State.ERROR, State.FAILED, State.INVALID)
+    return next(state for state in order if state in states)
+
+
+def _joint_message(parts: Sequence[Disclosed], left_out: int) -> str:
+    refused = [part.dataset for part in parts if not part.waiting and part.state != State.ACCEPTED]
+    sentences = [f"It answers {count(len(parts), 'dataset')}."]
+    if refused:
+        sentences.append(f"{'Not valid' if parts[0].check else 'Not accepted'}: {some(refused, 30)}.")
+    if left_out:
+        sentences.append(f"Left out: {count(left_out, 'file')}.")
+    return " ".join(sentences)
 
 
 class Discloser:
@@ -100,6 +123,27 @@ class Discloser:
         if withheld:
             sentences.append(WITHHELD if submission.lane == Lane.PROGRAMS else PROBLEMS_WITHHELD)
         return " ".join(filter(None, sentences))
+
+    def receipt(self, rows: Sequence[Submission], code: str) -> Disclosed:
+        """The rows that have this receipt, as one."""
+        parts = list(map(self, rows))
+        if code != rows[0].joint_receipt:
+            return parts[0]
+        return replace(
+            parts[0],
+            id=code,
+            state=_joint_state(parts),
+            dataset=ALL,
+            place=min(filter(None, (part.place for part in parts)), default=None),
+            run=next(filter(None, (part.run for part in parts)), None),
+            message=_joint_message(parts, len(rows[0].left_out)),
+            problems=[*rows[0].left_out, *(problem for part in parts for problem in part.problems)],
+            withheld=any(part.withheld for part in parts),
+            unscored=any(part.unscored for part in parts),
+            scores=None,
+            scored_again=any(part.scored_again for part in parts),
+            parts=parts,
+        )
 
     def __call__(self, submission: Submission) -> Disclosed:
         withheld = self.withholds(submission) and not submission.waiting

@@ -43,6 +43,8 @@ def note_for_organiser(submission: Submission, text: str) -> None:
 def process(submission: Submission, pool: WorkerPool) -> None:
     """The submission ends, or moves to the programs' lane."""
     try:
+        # The rows of a joint receipt have no folder of their own until now.
+        submission.folder.mkdir(exist_ok=True)
         table = table_of(submission)
         if table is None:
             raise SharedTaskError("campaign.toml no longer has this submission's phase or table.")
@@ -73,6 +75,7 @@ def _judge(submission: Submission, table: PhaseTable, pool: WorkerPool) -> Submi
         receipt=submission.receipt,
         received=submission.received.astimezone(UTC).isoformat(timespec="microseconds"),
         offered=offered_services(),
+        among_others=bool(submission.joint_receipt),
     )
     only_answers = track.kind.takes_zips and "program" not in table.phase.accepts
     if only_answers or not is_program(paths):

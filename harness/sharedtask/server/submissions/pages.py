@@ -7,6 +7,7 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
+from sharedtask.model.task import ALL
 from sharedtask.server.accounts.access import (
     approved_team_of,
     for_approved_teams,
@@ -16,7 +17,8 @@ from sharedtask.server.accounts.access import (
     is_organiser,
     submission_of,
 )
-from sharedtask.server.live import Wanted, table_at
+from sharedtask.server.live import Wanted, table_at, tables_overall
+from sharedtask.server.models import Submission
 from sharedtask.server.refusals import RefusalError
 from sharedtask.server.submissions import inputs, runs
 from sharedtask.server.submissions.allowance import Usage
@@ -43,12 +45,13 @@ def public_input(request: HttpRequest, key: str) -> HttpResponseBase:
 @form_page
 @for_approved_teams
 def upload(request: HttpRequest, key: str) -> HttpResponse:
-    now, team, table = timezone.now(), approved_team_of(request), table_at(key)
+    now, team, every = timezone.now(), approved_team_of(request), tables_overall(key)
+    table = every[0] if every else table_at(key)
     refusal = None
     if request.method == "POST":
         track = table.track
         sent = Upload(
-            wanted=Wanted(track.task.id, track.dataset, track.variant, table.phase.name),
+            wanted=Wanted(track.task.id, ALL if every else track.dataset, track.variant, table.phase.name),
             run_id=request.POST.get("id", ""),
             files=request.FILES.getlist("file"),
             ended=now,
@@ -57,11 +60,12 @@ def upload(request: HttpRequest, key: str) -> HttpResponse:
             idempotency_key=request.POST.get("key"),
         )
         try:
-            return redirect("submission", receive(team, sent).receipt)
+            return redirect("submission", receive(team, sent).given_receipt)
         except RefusalError as error:
             refusal = error
     values = {
         "table": table,
+        "every_dataset": bool(every),
         "allowance": Usage(team, now).allowance(table),
         "refusal": refusal,
         "sent": request.POST,
@@ -81,7 +85,7 @@ def detail(request: HttpRequest, receipt: str) -> HttpResponse:
     disclose, table = Discloser(to_organiser=is_organiser(request)), table_of(submission)
     values = {
         "submission": submission,
-        "shown": disclose(submission),
+        "shown": disclose.receipt(list(Submission.with_receipt(receipt)), receipt),
         "logs": disclose.logs(submission),
         "table": table,
         "now": timezone.now(),
@@ -91,7 +95,8 @@ def detail(request: HttpRequest, receipt: str) -> HttpResponse:
         ),
         "may_quote_input": may_quote_input(submission),
     }
-    return render(request, "server/submission.html", values)
+    page = "joint_submission" if receipt == submission.joint_receipt else "submission"
+    return render(request, f"server/{page}.html", values)
 
 
 @require_safe

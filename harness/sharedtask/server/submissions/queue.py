@@ -97,9 +97,10 @@ def end(submission: Submission, ending: Ending) -> None:
         revision=stored.folder.name if stored else None,
         stop_reason="",
     )
-    if submission.is_check:
+    unfinished = Submission.with_receipt(submission.given_receipt).filter(state__in=WAITING)
+    if submission.is_check and not unfinished.exists():
         # Checks are free, so they must not add up on the disk.
-        shutil.rmtree(submission.folder / "files", ignore_errors=True)
+        shutil.rmtree(submission.files_folder, ignore_errors=True)
 
 
 def places(lane: str) -> dict[int, int]:

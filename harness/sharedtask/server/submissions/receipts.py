@@ -1,8 +1,9 @@
 """Takes an upload: decides whether it may come in, puts it on the disk for good, and records it."""
 
+import copy
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -12,18 +13,21 @@ from django.core.files.uploadedfile import TemporaryUploadedFile, UploadedFile
 
 from sharedtask.errors import SharedTaskError, quote, some
 from sharedtask.files import file_digest, sha256
+from sharedtask.intake.program_archives import is_program
 from sharedtask.phases.recorded import update_record
 from sharedtask.phases.schedule import PhaseTable
 from sharedtask.server.live import Wanted, schedule, tables_matching
 from sharedtask.server.locks import one_writer
-from sharedtask.server.models import Lane, Submission, Team
+from sharedtask.server.models import Lane, State, Submission, Team, new_code
 from sharedtask.server.refusals import RefusalError, too_large
 from sharedtask.server.submissions.allowance import Usage, require_open
+from sharedtask.server.submissions.joint import Contents, contents_of
 
 LONGEST_ID = 64
 LONGEST_DESCRIPTION = 1000
 LONGEST_KEY = 200
 LONGEST_FILE_NAME = 200
+MOST_LEFT_OUT = 100
 
 
 @dataclass(frozen=True)
@@ -69,15 +73,15 @@ def _check_files(files: Sequence["UploadedFile[bytes]"]) -> None:
         names.add(name.casefold())
 
 
-def _table_for(team: Team, upload: Upload) -> PhaseTable:
-    tables = tables_matching(upload.wanted)
-    if len(tables) == 1:
-        return tables[0]
-    usage = Usage(team, upload.ended)
+def _open_of(tables: Sequence[PhaseTable], usage: Usage) -> list[PhaseTable]:
     closures = {table: usage.allowance(table).closure for table in tables}
     open_now = [table for table in tables if not closures[table]]
     if not open_now:
         raise RefusalError(403, " ".join(dict.fromkeys(map(str, closures.values()))))
+    return open_now
+
+
+def _the_one(open_now: Sequence[PhaseTable]) -> PhaseTable:
     for what, choices in (
         ("dataset", [table.track.dataset for table in open_now]),
         ("variant", [table.track.variant for table in open_now]),
@@ -88,19 +92,84 @@ def _table_for(team: Team, upload: Upload) -> PhaseTable:
     return open_now[0]
 
 
-def _admit(team: Team, table: PhaseTable, upload: Upload) -> None:
-    usage = Usage(team, upload.ended)
+def _tables_for(
+    team: Team, upload: Upload, paths: Sequence[Path]
+) -> tuple[list[PhaseTable], Contents | None]:
+    """The tables that the upload enters, and for a joint receipt, what its files' names say."""
+    wanted, tables = upload.wanted, tables_matching(upload.wanted)
+    usage, task = Usage(team, upload.ended), tables[0].track.task
+    open_now = _open_of(tables, usage)
+    if len(task.sources) == 1 or (wanted.named_dataset and not wanted.every_dataset):
+        return [_the_one(open_now)], None
+    by_dataset: dict[str, list[PhaseTable]] = {}
+    for table in open_now:
+        by_dataset.setdefault(table.track.dataset, []).append(table)
+    if is_program(paths):
+        if wanted.every_dataset and len(by_dataset) > 1:
+            return [_the_one(choices) for choices in by_dataset.values()], Contents()
+        return [_the_one(open_now)], None
+    contents = contents_of(task, paths)
+    named = [dataset for dataset in by_dataset if dataset in contents.files]
+    if not named or (len(by_dataset) == 1 and len(contents.files) == 1):
+        return [_the_one(open_now)], None
+    if len(contents.files) == 1 and not contents.left_out:
+        return [_the_one(by_dataset[named[0]])], None
+    for dataset, files in contents.files.items():
+        for file in () if dataset in named else files:
+            contents.leave_out(file, f"the dataset {dataset} is not open.")
+    return [_the_one(by_dataset[dataset]) for dataset in named], contents
+
+
+def _require_room(usage: Usage, table: PhaseTable, upload: Upload) -> None:
     allowance = usage.allowance(table)
     require_open(allowance)
+    if reason := table.track.kind.why_not_on_a_site():
+        raise RefusalError(403, f"The site takes no runs for this task. {reason}")
     table.terms.require_share()
     if upload.is_check and table.hides_input:
         raise RefusalError(403, "This phase's input is hidden, so it has no free check. Submit the run.")
     if not upload.is_check and allowance.exhaustion:
         raise RefusalError(429, allowance.exhaustion)
+
+
+def _admit(team: Team, rows: Mapping[PhaseTable, Submission], upload: Upload) -> None:
+    """A table that has no room refuses its own row, and the whole upload only if all of them do."""
+    usage = Usage(team, upload.ended)
+    refusals = {}
+    for table, row in rows.items():
+        try:
+            _require_room(usage, table, upload)
+        except RefusalError as refusal:
+            refusals[table] = refusal
+            row.state, row.message = State.INVALID, str(refusal)
+    if len(refusals) == len(rows):
+        raise next(iter(refusals.values()))
     usage.caps(schedule().site.limits).require_room(upload.is_check)
-    started = (table.phase.name, table.track.task.id, table.track.dataset, table.track.variant)
-    if not upload.is_check and started not in table.schedule.rules.recorded.started:
-        update_record(table.schedule.campaign, started=started)
+    for table, row in rows.items():
+        started = (table.phase.name, table.track.task.id, table.track.dataset, table.track.variant)
+        if row.waiting and not upload.is_check and started not in table.schedule.rules.recorded.started:
+            update_record(table.schedule.campaign, started=started)
+        row.save()
+
+
+def _rows(whole: Submission, upload: Upload) -> dict[PhaseTable, Submission]:
+    """One for each table that the upload enters. `whole` has the receipt and the files."""
+    tables, contents = _tables_for(whole.team, upload, whole.paths)
+    rows: dict[PhaseTable, Submission] = {}
+    for table in tables:
+        row = copy.copy(whole)
+        for column, name in table.columns.items():
+            setattr(row, column, name)
+        if "file" not in table.phase.accepts and not upload.is_check:
+            row.lane = Lane.PROGRAMS
+        if contents:
+            row.receipt, row.joint_receipt = new_code(), whole.receipt
+            if rows:
+                row.idempotency_key = None
+            else:
+                row.left_out = contents.left_out[:MOST_LEFT_OUT]
+        rows[table] = row
+    return rows
 
 
 def _sync(path: Path) -> None:
@@ -142,11 +211,10 @@ def _earlier(team: Team, upload: Upload) -> Submission | None:
 
 
 def receive(team: Team, upload: Upload) -> Submission:
-    """The receipt. Its files are on the disk before its row is written."""
+    """The receipt, or the first row of a joint one. Its files are on the disk before its row is written."""
     if earlier := _earlier(team, upload):
         return earlier
     _check_files(upload.files)
-    table = _table_for(team, upload)
     submission = Submission(
         team=team,
         received=upload.ended,
@@ -155,21 +223,18 @@ def receive(team: Team, upload: Upload) -> Submission:
         is_check=upload.is_check,
         run_id=_checked_id(upload.run_id),
         description=checked_description(upload.description),
-        **table.columns,
     )
-    if "file" not in table.phase.accepts and not upload.is_check:
-        submission.lane = Lane.PROGRAMS
     try:
         _keep(submission, upload.files)
+        rows = _rows(submission, upload)
         with one_writer():
             earlier = _earlier(team, upload)
             if not earlier:
-                _admit(team, table, upload)
-                submission.save()
+                _admit(team, rows, upload)
     except (SharedTaskError, OSError):
         # After a database error the row may exist after all, so the files wait for the next start.
         shutil.rmtree(submission.folder, ignore_errors=True)
         raise
     if earlier:
         shutil.rmtree(submission.folder)
-    return earlier or submission
+    return earlier or next(iter(rows.values()))

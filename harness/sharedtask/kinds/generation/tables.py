@@ -1,0 +1,67 @@
+"""Generation whose gold is a table, so that a text has an id and may span lines."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from sharedtask.kinds.generation.metrics import Metrics
+from sharedtask.kinds.generation.protocol import TextProtocol
+from sharedtask.kinds.items import ItemData, ItemKind, Items
+from sharedtask.kinds.tabular.texts import listed_texts, merged_texts
+from sharedtask.model.kind import KindScores, Manifest
+from sharedtask.reading.cells import Table
+from sharedtask.reading.text import normal
+
+# An item's references, or the one text of a run.
+Texts = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Dataset(ItemData[Texts]):
+    metrics: Metrics
+
+
+class TableGeneration(TextProtocol, ItemKind[Dataset, Texts]):
+    libraries = ("sacrebleu",)
+    value_names = ("output", "reference", "references", "target", "summary", "label", "hypothesis")
+    text_names = ("text", "source")
+    takes_free_text = True
+
+    def is_known(self, cell: str) -> bool:
+        return False
+
+    def read_cell(self, cell: str) -> Texts:
+        # A text that a model should write may itself be a JSON object.
+        texts = (cell,) if self.verbatim or not cell.startswith(('["', "['")) else listed_texts(cell)
+        return tuple(normal(text).replace("\r\n", "\n") for text in texts) or ("",)
+
+    def answer_reader(self, manifest: Manifest) -> Callable[[str, Callable[[str], None]], Texts]:
+        def read(cell: str, warn: Callable[[str], None]) -> Texts:
+            if len(given := self.read_cell(cell)) > 1:
+                raise ValueError("the row has several texts. Give only your best one.")
+            if not cell:
+                warn("the text is empty, and is scored as an empty text.")
+            return given
+
+        return read
+
+    def merge_gold_columns(self, table: Table, places: Sequence[int]) -> list[str]:
+        return merged_texts(table, places)
+
+    def public_value(self, value: Texts) -> object:
+        return value if len(value) > 1 else value[0]
+
+    def sample_cell(self, manifest: Manifest) -> str:
+        return "Some text."
+
+    def cell_meaning(self, manifest: Manifest | None) -> str:
+        return "the text that you write for it, in quotes if it spans lines"
+
+    def prepare(self, gold: Items[Texts], train: Items[Texts] | None, manifest: Manifest | None) -> Dataset:
+        return Dataset(gold, train, self.metrics(list(zip_longest(*gold.values, fillvalue=""))))
+
+    def score_items(self, data: Dataset, answer: list[Texts], measures: Sequence[str]) -> KindScores:
+        return data.metrics.scores(measures, [text for (text,) in answer], data.gold.ids)
+
+    def notes(self, data: Dataset, measures: Sequence[str]) -> Sequence[str]:
+        return data.metrics.notes(measures)

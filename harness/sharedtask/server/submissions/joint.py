@@ -1,0 +1,71 @@
+"""One upload for several of a task's datasets. It gets a row for each table, under one joint receipt."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sharedtask.errors import SharedTaskError
+from sharedtask.intake.dataset_names import DatasetNames
+from sharedtask.intake.inbox import MOST_FILES, member_as_file
+from sharedtask.intake.incoming import Incoming
+from sharedtask.intake.program_archives import UNLISTABLE
+from sharedtask.model.task import Task
+from sharedtask.reading.archives import file_name, is_tar, is_zip, members
+from sharedtask.server.refusals import RefusalError
+
+# A tar can be listed only by unpacking it, and the sender waits meanwhile.
+MOST_TAR_BYTES = 10**9
+NO_DATASET = "neither its name nor its folder gives a dataset."
+
+
+@dataclass
+class Contents:
+    """What the names in an upload say. No run file is read for it."""
+
+    files: dict[str, list[str]] = field(default_factory=dict)
+    """The names of each dataset's files."""
+    left_out: list[dict[str, object]] = field(default_factory=list)
+
+    def leave_out(self, file: str, reason: str) -> None:
+        message = f"the file is left out: {reason}"
+        shown = file.encode(errors="backslashreplace").decode()
+        self.left_out.append({"file": shown, "severity": "warning", "line": None, "message": message})
+
+
+def _in_archive(path: Path) -> Iterator[Incoming]:
+    size = 0
+    with path.open("rb") as stream:
+        bundle = Incoming(path.name, path.name, lambda: stream)
+        for number, member in enumerate(members(stream, path.name)):
+            size += member.size
+            if number > MOST_FILES or (is_tar(path.name) and size > MOST_TAR_BYTES):
+                raise RefusalError(
+                    413,
+                    f"A submission for several datasets has at most {MOST_FILES:,} files, and 1 GB as a tar.",
+                )
+            if file_name(member.name):
+                yield member_as_file(bundle, member)
+
+
+def _listed(task: Task, path: Path) -> list[Incoming]:
+    if is_tar(path.name) or (is_zip(path.name) and not task.kind.takes_zips):
+        try:
+            return list(_in_archive(path))
+        except UNLISTABLE as error:
+            raise RefusalError(422, f"{path.name} cannot be opened ({error}). Pack it again.") from None
+    return [Incoming(path.name, path.name, lambda: path.open("rb"))]
+
+
+def contents_of(task: Task, paths: Sequence[Path]) -> Contents:
+    names, contents = DatasetNames(task), Contents()
+    for file in (file for path in paths for file in _listed(task, path)):
+        try:
+            dataset = names.dataset(file)
+        except SharedTaskError as error:
+            contents.leave_out(file.shown, str(error))
+            continue
+        if dataset:
+            contents.files.setdefault(dataset, []).append(file.shown)
+        else:
+            contents.leave_out(file.shown, NO_DATASET)
+    return contents
