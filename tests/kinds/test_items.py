@@ -72,6 +72,29 @@ def test_a_column_of_fractions_is_no_id_and_stays_hidden():
     assert public_items() == [{"id": str(n), "text": text} for n, text in enumerate(TEXTS, 1)]
 
 
+@pytest.mark.parametrize("keys", ["", 'input_columns = ["sentence"]'])
+def test_texts_under_any_name_show_a_runs_order(campaign, keys):
+    texts = [*TEXTS[:5], TEXTS[0]]
+    task(table(sentence=texts, label=LABELS), keys)
+    assert "another order" in errors(campaign, table(ORDER, sentence=texts, label=GIVEN))
+    assert score(campaign, table(sentence=texts, label=GIVEN)) == 5 / 6
+
+
+def test_a_label_with_a_comma_is_neither_two_cells_nor_a_header(campaign):
+    task("Food, drink\nSport\nFood, drink\nArts, film\n")
+    assert score(campaign, "Sport\nSport\nFood, drink\nArts, film\n") == 3 / 4
+
+
+@pytest.mark.parametrize("nothing", ["{}", "[]", ",,\n,,\n", "id,label\n", "[{}]", '{"a": {}}'])
+def test_a_table_with_no_rows_is_refused(campaign, nothing):
+    task("a\nb\na\n")
+    said = errors(campaign, nothing)
+    assert said and "Tell the organiser" not in said
+    task(nothing)
+    with pytest.raises(SharedTaskError, match=r"gold\.csv"):
+        errors(campaign, "a\n")
+
+
 def test_ids_stay_text(campaign):
     ids = ["1", "01", "1.0", "1.1", "1.10", "1e1"]
     task(table(id=ids, label=LABELS))

@@ -50,14 +50,15 @@ def in_order_of_input(answer: list[Value], own_ids: Sequence[str] | None) -> lis
 
 def public_facts(items: Items[Any]) -> dict[str, Any]:
     """What `AnswerReader` needs of the manifest."""
-    step = len(items.texts) // TEXTS_SAMPLED + 1
+    texts = items.telling_texts
+    step = len(texts) // TEXTS_SAMPLED + 1
     facts: dict[str, Any] = {
         "items": len(items.ids),
         "ids": items.ids if items.id_column else None,
         "id_column": items.id_column or "id",
         "label_column": items.value_columns[0] if len(items.value_columns) == 1 else "label",
-        "text_hashes": _text_hashes(items.texts),
-        "text_sample": {"step": step, "hashes": list(map(_short_hash, items.texts[::step]))},
+        "text_hashes": _text_hashes(texts),
+        "text_sample": {"step": step, "hashes": list(map(_short_hash, texts[::step]))},
     }
     if items.parts:
         facts["files"] = {name: public_facts(part) for name, part in items.parts.items()}

@@ -54,6 +54,8 @@ class Items(Generic[Value]):
     own_ids: list[str] | None = None
     """The gold's ids, where teams were given row numbers in their place."""
     own_id_column: str = ""
+    unnamed_texts: list[str] | None = None
+    """Texts in a column that the spec does not give out, which teams may have from elsewhere."""
     inputs: dict[str, list[str]] = field(default_factory=dict)
     """The further columns that participants get."""
     has_text: bool = True
@@ -79,6 +81,12 @@ class Items(Generic[Value]):
             return self.texts
         return list(map("\t".join, zip(self.texts, *self.inputs.values(), strict=True)))
 
+    @property
+    def telling_texts(self) -> list[str]:
+        """The column that shows the order of a run which repeats it."""
+        columns = [self.texts, *self.inputs.values(), self.unnamed_texts or []]
+        return self.texts if any(self.texts) else max(columns, key=lambda column: len(set(column)))
+
     def only(self, rows: Sequence[int]) -> "Items[Value]":
         def kept(column: list[Any]) -> list[Any]:
             return [column[row] for row in rows]
@@ -87,6 +95,7 @@ class Items(Generic[Value]):
             self,
             ids=kept(self.ids) if self.id_column else numbered(len(rows)),
             texts=kept(self.texts),
+            unnamed_texts=self.unnamed_texts and kept(self.unnamed_texts),
             values=kept(self.values),
             own_ids=self.own_ids and kept(self.own_ids),
             inputs={name: kept(column) for name, column in self.inputs.items()},
@@ -217,6 +226,7 @@ class GoldReader(Generic[Value]):
             texts=[""] * len(table.lines) if text_place is None else table.columns[text_place],
             values=self._values(table, value.cells, usage, problems),
             id_column=None,
+            unnamed_texts=_prose(table, free) if text_place is None else None,
             value_columns=[table.names[place] for place in value.places] if table.names else ["label"],
             inputs=_inputs(table, [place for place in input_places if place not in (id_place, text_place)]),
             has_text=text_place is not None or not input_places,
@@ -390,6 +400,13 @@ def _id_candidates(table: Table, free: list[int], released: int | None) -> list[
     ]
     unnamed = [place for place in free if is_unnamed(table, place) and _could_be_ids(table.columns[place])]
     return usual or distinct or unnamed
+
+
+def _prose(table: Table, places: list[int]) -> list[str] | None:
+    for column in (table.columns[place] for place in places):
+        if 2 * len(set(column)) > len(column) and 2 * sum(" " in cell for cell in column) > len(column):
+            return None if column[0].startswith(("[", "{")) else column
+    return None
 
 
 def _could_be_ids(cells: list[str]) -> bool:
