@@ -2,7 +2,6 @@
 
 import logging
 import sys
-import threading
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -15,7 +14,6 @@ from sharedtask.execution.answers import AnswerFinder, Found, stamps, written_si
 from sharedtask.execution.attached import case_variables, run_attached
 from sharedtask.execution.cases import packages_for
 from sharedtask.execution.services import services
-from sharedtask.execution.sockets import serving
 from sharedtask.model.kind import Manifest
 from sharedtask.model.programs import ProgramSettings
 from sharedtask.model.records import Scores
@@ -128,8 +126,9 @@ def try_case(
         variables = case_variables(staged, output, python_path)
         with ExitStack() as stack:
             for name, service in services().items():
-                handle = stack.enter_context(service.trial(track, settings.get(name), environment, staged))
-                variables[service.variable] = stack.enter_context(serving(handle, threading.Event()))
+                variables |= stack.enter_context(
+                    service.trial(track, settings.get(name), environment, staged)
+                )
             status = run_attached(program.command, folder, {**environment, **variables})
         finder = AnswerFinder(track, case, given.manifest)
         answer = finder.find(output, written_since(in_folder, folder), in_output)

@@ -12,7 +12,6 @@ from sharedtask.errors import SharedTaskError, printable
 from sharedtask.execution.answers import ANSWER, AnswerFinder, Found, stamps, written_since
 from sharedtask.execution.provenance import CasePackages
 from sharedtask.execution.services import services
-from sharedtask.execution.sockets import serving
 from sharedtask.files import sha256
 from sharedtask.model.programs import Program, ProgramSettings, Wheel
 from sharedtask.model.records import CaseRecord, Outcome, ResourceUsage
@@ -24,6 +23,7 @@ from sharedtask.sandbox.entry import NO_SANDBOX, Sandbox, best_backend, machine_
 from sharedtask.sandbox.images.unpacking import unpacked
 from sharedtask.sandbox.job import Limits
 from sharedtask.sandbox.packages import installed, installed_again, merged, wheels_in
+from sharedtask.sandbox.provisions import Provisions
 from sharedtask.sandbox.runtimes import Host, ImageError, Runtime
 from sharedtask.sandbox.staging import staged
 from sharedtask.store.runs import answer_path, log_path
@@ -112,17 +112,16 @@ def run_case(
         shipped = stamps(folder / "program")
         with cpus.reserved(budget.cores, stop) as own_cpus, ExitStack() as stack:
             tell_cpus(own_cpus)
-            sockets = {}
-            shown: dict[str, Path] = {}
+            provisions = Provisions()
             for name, service in services().items():
-                sockets[service.variable] = stack.enter_context(serving(partial(call_service, name), stop))
-                shown |= service.lay_out(folder, track)
+                provisions |= stack.enter_context(
+                    service.way_in(track, folder, partial(call_service, name), stop)
+                )
             ending, outcome, message = sandbox.run(
                 job.program.settings.command,
                 folder,
                 cpus=own_cpus,
-                also_shown=shown,
-                sockets=sockets,
+                provisions=provisions,
                 stop=stop,
             )
         answer = Found()

@@ -110,8 +110,9 @@ class Executor:
 
     def report_quotas(self, team: str, runs: Sequence[Run]) -> None:
         for name, meter in self._meters.items():
-            if not self.track.practice and any(map(services()[name].was_called, runs)):
-                meter.report(team)
+            called = not self.track.practice and any(map(services()[name].was_called, runs))
+            if called and (left := meter.left_for(team)):
+                log.info("%s", left)
 
     def _describe(self, plan: Plan, case: str) -> str:
         return f"{plan.name}, case {case}" if len(self.track.cases) > 1 else plan.name

@@ -1,6 +1,7 @@
 """Services: what a case may call outside its sandbox. Each meters its calls, and records them in the run."""
 
 import pkgutil
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -14,6 +15,7 @@ from sharedtask.model.file_hooks import FileHooks
 from sharedtask.model.records import CaseRecord, Record, Run
 from sharedtask.model.task import Task
 from sharedtask.model.track import Track
+from sharedtask.sandbox.provisions import Provisions
 from sharedtask.store.layout import Store
 
 if TYPE_CHECKING:
@@ -32,10 +34,6 @@ class ServiceMeter(ABC):
         """Called when a case first calls the service."""
 
     @abstractmethod
-    def refusals(self, plans: Sequence[Plan], rehearse: Rehearsal) -> dict[Plan, str]:
-        """The plans that could not be paid for, and why. `rehearse` runs one with the default settings."""
-
-    @abstractmethod
     def facts(self, plan: Plan, run: Run) -> Record | None:
         """Further keys of the run's record."""
 
@@ -43,9 +41,13 @@ class ServiceMeter(ABC):
     def is_current(self, run: Run) -> bool:
         """Whether a stored run was made on today's terms."""
 
-    @abstractmethod
-    def report(self, team: str) -> None:
-        """Log what the team has left."""
+    def refusals(self, plans: Sequence[Plan], rehearse: Rehearsal) -> dict[Plan, str]:
+        """The plans that could not be paid for, and why. `rehearse` runs one with the default settings."""
+        return {}
+
+    def left_for(self, team: str) -> str | None:
+        """A sentence about what the team has left, where the service has a quota for it."""
+        return None
 
 
 class Service(ABC):
@@ -53,18 +55,10 @@ class Service(ABC):
 
     name: str
     """Also the name of the option that chooses its setting, such as a type of annealer."""
-    variable: str
-    """The environment variable that gives a program the service's address."""
-    site: str
+    site: str | None = None
     """The name of its `ServiceSite`, which only a server loads."""
-
-    @abstractmethod
-    def setting(self, written: str) -> str | None:
-        """The setting as it is spelled in a run's name, or None for the default."""
-
-    @abstractmethod
-    def setting_for_rerun(self, run: Run, hardware: bool) -> str | None:
-        """The run's own. Raises if that would use real hardware without leave."""
+    charges_failures = False
+    """Whether a failed submission that called it counts against the team's limits."""
 
     @abstractmethod
     def was_called(self, run: Run) -> bool: ...
@@ -73,30 +67,44 @@ class Service(ABC):
     def meter(self, store: Store, track: Track, setting: str | None) -> ServiceMeter: ...
 
     @abstractmethod
-    def lay_out(self, staged: Path, track: Track) -> Mapping[str, Path]:
-        """Further paths for a case's sandbox, and the folder to show at each."""
+    def way_in(
+        self, track: Track, staged: Path, handle: Handler, stop: threading.Event
+    ) -> AbstractContextManager[Provisions]:
+        """What a case's sandbox needs to call the service. A reply that is `final` sets `stop`."""
 
     @abstractmethod
     def trial(
         self, track: Track, written: str | None, environment: Mapping[str, str], scratch: Path
-    ) -> AbstractContextManager[Handler]:
-        """The service under `try`, which charges nothing to the store."""
-
-    @abstractmethod
-    def file_hooks(self, store: Store, listed: Path | None, offered: bool) -> FileHooks:
-        """Checks a run file's cited calls against the organiser's list, and the site's if `offered`."""
+    ) -> AbstractContextManager[Mapping[str, str]]:
+        """The service under `try`, which charges nothing to the store. Gives the command's variables."""
 
     @abstractmethod
     def table_hooks(self, task: Task | None) -> "AnalysisHooks":
         """The task is None where its spec is not at hand."""
 
     @abstractmethod
-    def status(self, get: Callable[[str], Any]) -> tuple[dict[str, Any], list[str]]:
-        """Further fields and lines for `status`, given a way to read the site's API."""
-
-    @abstractmethod
     def diagnosis(self) -> str:
         """A line for `doctor`."""
+
+    def setting(self, written: str) -> str | None:
+        """The setting as it is spelled in a run's name, or None for the default."""
+        return None
+
+    def setting_for_rerun(self, run: Run, hardware: bool) -> str | None:
+        """The run's own. Raises if that would use real hardware without leave."""
+        return None
+
+    def about_rerun(self, again: Run, replayed: bool) -> str | None:
+        """A sentence that says where the replies of a run that was made again came from."""
+        return None
+
+    def file_hooks(self, store: Store, listed: Path | None, offered: bool) -> FileHooks:
+        """Checks a run file's cited calls against the organiser's list, and the site's if `offered`."""
+        return FileHooks()
+
+    def status(self, get: Callable[[str], Any]) -> tuple[dict[str, Any], list[str]]:
+        """Further fields and lines for `status`, given a way to read the site's API."""
+        return {}, []
 
 
 @cache

@@ -1,6 +1,7 @@
 """The annealer, as the core sees it."""
 
 import logging
+import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from functools import partial
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from sharedtask.errors import SharedTaskError, quote
 from sharedtask.execution.services import Service, ServiceMeter
 from sharedtask.execution.sessions import Handler
+from sharedtask.execution.sockets import serving
 from sharedtask.model.file_hooks import FileHooks
 from sharedtask.model.records import Run
 from sharedtask.model.task import Task
@@ -19,17 +21,18 @@ from sharedtask.quantumclef.annealing.issued import IssuedProblems
 from sharedtask.quantumclef.annealing.lab_workspace import lay_out_workspace
 from sharedtask.quantumclef.annealing.records import AnnealerType, annealer_of, ledger_of
 from sharedtask.quantumclef.annealing.tasks import anneals, type_called
+from sharedtask.sandbox.provisions import Provisions
 from sharedtask.store.layout import Store
 
 if TYPE_CHECKING:
     from sharedtask.analysis.model import AnalysisHooks
 
 log = logging.getLogger(__name__)
+VARIABLE = "SHAREDTASK_ANNEALER"
 
 
 class AnnealerService(Service):
     name = "annealer"
-    variable = "SHAREDTASK_ANNEALER"
     site = "sharedtask.quantumclef.site.annealer:AnnealerSite"
 
     def setting(self, written: str) -> str | None:
@@ -51,11 +54,26 @@ class AnnealerService(Service):
 
         return AnnealingMeter(store, track, type_called(setting))
 
-    def lay_out(self, staged: Path, track: Track) -> Mapping[str, Path]:
-        return lay_out_workspace(staged, track.dataset) if anneals(track.task) else {}
+    @contextmanager
+    def way_in(
+        self, track: Track, staged: Path, handle: Handler, stop: threading.Event
+    ) -> Iterator[Provisions]:
+        workspace = lay_out_workspace(staged, track.dataset) if anneals(track.task) else {}
+        with serving(handle, stop) as address:
+            yield Provisions(sockets={VARIABLE: address}, also_shown=workspace)
 
     @contextmanager
     def trial(
+        self, track: Track, written: str | None, environment: Mapping[str, str], scratch: Path
+    ) -> Iterator[Mapping[str, str]]:
+        with (
+            self._trial_handler(track, written, environment, scratch) as handle,
+            serving(handle, threading.Event()) as address,
+        ):
+            yield {VARIABLE: address}
+
+    @contextmanager
+    def _trial_handler(
         self, track: Track, written: str | None, environment: Mapping[str, str], scratch: Path
     ) -> Iterator[Handler]:
         if server := environment.get("SHAREDTASK_SERVER"):

@@ -8,18 +8,23 @@ import threading
 from functools import cache
 from pathlib import Path
 
-from sharedtask.errors import SharedTaskError, choose
+from sharedtask.errors import SetupError, SharedTaskError, choose
 from sharedtask.machine import this_machine
 from sharedtask.sandbox import cgroup
 from sharedtask.sandbox.job import Job, JobEnding, Limits
 
-BUBBLEWRAP, NONE = "bubblewrap", "none"
-BACKENDS = (BUBBLEWRAP, "landlock", NONE)
+BUBBLEWRAP, LANDLOCK, NONE = "bubblewrap", "landlock", "none"
+BACKENDS = (BUBBLEWRAP, LANDLOCK, NONE)
 
 
 def run(backend: str, job: Job, stop: threading.Event | None = None) -> JobEnding:
     """Run a job to its end, or until `stop` is set. No process of its own is left afterwards."""
-    for name in ("output", "scratch"):
+    if job.provisions.ports and backend == LANDLOCK:
+        raise SetupError(
+            f"This task needs a port on the sandbox's loopback, for {' and '.join(job.provisions.ports)}. "
+            "Landlock has only the machine's loopback, which must stay closed. Install bubblewrap."
+        )
+    for name in ("output", "scratch", *job.provisions.places.values()):
         (job.folder / name).mkdir(exist_ok=True)
     if backend == NONE:
         from sharedtask.sandbox.unconfined import run_unconfined

@@ -19,6 +19,8 @@ USER_ID = 1000
 IMAGE_ROOT = "/sandbox/image"
 CPU_FACTS = "/sys/devices/system/cpu"
 MOST_IMAGE_MOUNTS = 1000
+# The sandbox has a loopback of its own, so any number is free. Programs' own servers take lower ones.
+FIRST_PORT = 61_000
 
 
 @cache
@@ -63,9 +65,11 @@ def _host_files(hidden: Sequence[Path]) -> list[str]:
     return arguments
 
 
-def _kernel_files(root: str, memory: int) -> list[str]:
-    sized = ["--size", str(memory + 2**20)] if len(_program()) > 1 else []
+def _kernel_files(root: str, job: Job) -> list[str]:
+    sized = ["--size", str(job.limits.memory + 2**20)] if len(_program()) > 1 else []
     arguments = ["--proc", f"{root}/proc", "--remount-ro", f"{root}/proc", "--dev", f"{root}/dev"]
+    for place, device in job.provisions.devices.items():
+        arguments += ["--dev-bind", str(device), f"{root}{place}"]
     return [*arguments, *sized, "--tmpfs", f"{root}/dev/shm", "--remount-ro", f"{root}/dev"]
 
 
@@ -117,21 +121,39 @@ def _image_root(image: Image, job: Job, shown: Mapping[str, Path], writable: Col
     return [
         *("--cap-add", "CAP_SYS_CHROOT", "--dir", IMAGE_ROOT),
         *chain.from_iterable(mounts),
-        *_kernel_files(IMAGE_ROOT, job.limits.memory),
+        *_kernel_files(IMAGE_ROOT, job),
         *_binds(IMAGE_ROOT, shown, writable),
     ]
 
 
+def _mount_points(job: Job) -> dict[str, Path]:
+    """They are made here, since the folders around them are read-only in the sandbox."""
+    for name, path in job.provisions.lent.items():
+        point = job.folder / name
+        point.parent.mkdir(parents=True, exist_ok=True)
+        if path.is_dir():
+            point.mkdir()
+        else:
+            point.touch()
+    return {f"/sandbox/{name}": path for name, path in job.provisions.lent.items()}
+
+
 @contextmanager
 def launch(job: Job) -> Iterator[Launch]:
+    lent = _mount_points(job)
     given = {**places(job), "supervisor": SUPERVISOR}
     given |= {variable: Path(address) for variable, address in job.sockets.items()}
     seen = {name: f"/sandbox/{name}" for name in given}
     writable = [given[name] for name in WRITABLE]
     tmp = {"/tmp": given["scratch"]}
     shown = {seen[name]: path for name, path in given.items()} | _name_files(job.folder) | {**job.also_shown}
-    arguments = [*_namespaces(), "--as-pid-1", *_kernel_files("", job.limits.memory)]
-    settings = {"shared_memory": "/dev/shm", "own_namespace": True}
+    shown |= lent
+    ports = {variable: number for number, variable in enumerate(job.provisions.ports, FIRST_PORT)}
+    seen |= {
+        variable: port.address.format(port=ports[variable]) for variable, port in job.provisions.ports.items()
+    }
+    arguments = [*_namespaces(), "--as-pid-1", *_kernel_files("", job)]
+    settings = {"shared_memory": "/dev/shm", "own_namespace": True, "ports": ports}
     if isinstance(job.runtime, Image):
         arguments += _image_root(job.runtime, job, tmp | shown, writable)
         settings |= {"root": IMAGE_ROOT, "shared_memory": f"{IMAGE_ROOT}/dev/shm"}

@@ -11,6 +11,7 @@ from sharedtask.machine import this_machine
 from sharedtask.model.records import Outcome
 from sharedtask.sandbox import backends
 from sharedtask.sandbox.job import Job, JobEnding, Limits
+from sharedtask.sandbox.provisions import Provisions
 from sharedtask.sandbox.runtimes import Host, Runtime
 from sharedtask.sandbox.verdict import verdict
 
@@ -44,11 +45,12 @@ class Sandbox:
         folder: Path,
         *,
         cpus: Sequence[int],
-        also_shown: Mapping[str, Path],
-        sockets: Mapping[str, str] | None = None,
+        also_shown: Mapping[str, Path] | None = None,
+        provisions: Provisions | None = None,
         stop: threading.Event | None = None,
     ) -> tuple[JobEnding, Outcome, str]:
         """How the command ended in a staged folder, what that is called, and a sentence about it."""
+        provisions = provisions or Provisions()
         job = Job(
             command=command,
             folder=folder,
@@ -56,8 +58,9 @@ class Sandbox:
             cpus=cpus,
             hidden=[*machine_secrets(), *self.hidden],
             packages=self.packages,
-            sockets=sockets or {},
-            also_shown=also_shown,
+            sockets=provisions.sockets,
+            also_shown={**provisions.also_shown, **(also_shown or {})},
+            provisions=provisions,
             runtime=self.runtime,
         )
         ending = backends.run(self.backend, job, stop)

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from sharedtask.sandbox.provisions import DRIVERS, Provisions
 from sharedtask.sandbox.runtimes import Host, Runtime
 from sharedtask.sandbox.supervisor.disk import folder_size
 
@@ -42,6 +43,7 @@ class Job:
     A folder can be written there only if it is one of the job's own writable ones.
     """
     runtime: Runtime = field(default_factory=Host)
+    provisions: Provisions = field(default_factory=Provisions)
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,8 @@ class Launch:
 
 def places(job: Job) -> dict[str, Path]:
     """The folders that a program is given, by role."""
-    found = {name: job.folder / name for name in ("program", "input", "site", "output", "scratch")}
+    names = ("program", "input", "site", "output", "scratch", DRIVERS, *job.provisions.places.values())
+    found = {name: job.folder / name for name in names}
     if job.packages:
         found["packages"] = job.packages
     return {name: path for name, path in found.items() if path.is_dir()}
@@ -103,4 +106,10 @@ def environment(job: Job, seen: Mapping[str, str]) -> dict[str, str]:
     }
     contract |= {variable: seen.get(variable, address) for variable, address in job.sockets.items()}
     python_path = [seen[name] for name in ("site", "packages") if name in seen]
-    return {**defaults, **job.runtime.variables(python_path), **contract}
+    contract |= {variable: seen[variable] for variable in job.provisions.ports}
+    contract |= {variable: seen[name] for variable, name in job.provisions.places.items()}
+    variables = {**defaults, **job.runtime.variables(python_path), **job.provisions.variables, **contract}
+    if DRIVERS in seen:
+        for search_path in ("LD_LIBRARY_PATH", "PATH"):
+            variables[search_path] = ":".join(filter(None, [seen[DRIVERS], variables.get(search_path)]))
+    return variables

@@ -9,6 +9,7 @@ from pathlib import Path
 from sharedtask.sandbox import seccomp, syscalls, visible
 from sharedtask.sandbox.bubblewrap import SUPERVISOR
 from sharedtask.sandbox.job import WRITABLE, Job, Launch, places
+from sharedtask.sandbox.provisions import link_lent
 from sharedtask.sandbox.ruleset import SCOPES_FROM_ABI, Access, Ruleset, abi
 
 READ_FILE = Access.READ_FILE | Access.EXECUTE
@@ -37,6 +38,7 @@ def _grants(path: Path, hidden: Sequence[Path]) -> Iterator[tuple[Path, Access]]
 
 @contextmanager
 def launch(job: Job) -> Iterator[Launch]:
+    link_lent(job.folder, job.provisions)
     version, hidden, given = abi(), visible.to_hide(job.hidden), places(job)
     with closing(Ruleset(version)) as rules:
         for root in visible.readable():
@@ -50,6 +52,8 @@ def launch(job: Job) -> Iterator[Launch]:
             rules.allow_path(f"/dev/{device}", Access.READ_FILE | Access.WRITE_FILE | Access.TRUNCATE)
         for name, path in given.items():
             rules.allow_path(path, WRITE if name in WRITABLE else READ)
+        for path in job.provisions.lent.values():
+            rules.allow_path(path, READ if path.is_dir() else READ_FILE)
         settings = {
             "ruleset": rules.descriptor,
             "asking_filter": syscalls.landlock_filter(version < SCOPES_FROM_ABI),

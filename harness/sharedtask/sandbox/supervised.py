@@ -65,10 +65,16 @@ def supervise(job: Job, launch: Launch, stop: threading.Event) -> JobEnding:
                         if stop.is_set():
                             hang_up()
                         with suppress(TimeoutError):
-                            if not (message := line.recv(4096)):
+                            message, listeners, _, _ = socket.recv_fds(line, 4096, 1)
+                            if not message:
                                 break
                             # Only the supervisor holds the other end.
-                            report |= marshal.loads(message)
+                            if listeners:
+                                os.set_inheritable(listeners[0], False)
+                                port = job.provisions.ports[message.decode()]
+                                port.serve(socket.socket(fileno=listeners[0]))
+                            else:
+                                report |= marshal.loads(message)
             finally:
                 hang_up()
                 _end(process, None if launch.prefix else report.pop("group", None), "exit_code" in report)

@@ -12,7 +12,9 @@ from sharedtask.files import PACKAGE
 
 SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/sys/devices/system/cpu")
 SYSTEM_SETTINGS = (
-    "ld.so.cache alternatives localtime timezone os-release mime.types ssl/openssl.cnf fonts R java* perl"
+    "ld.so.cache alternatives localtime timezone os-release mime.types ssl/openssl.cnf fonts R java* perl "
+    # The public authorities. HTTP clients load them as they start, even where they will use no TLS.
+    "ssl/certs/ca-certificates.crt ssl/cert.pem pki/tls/cert.pem pki/tls/certs/ca-bundle.crt"
 )
 
 

@@ -30,7 +30,7 @@ class ServiceSite(Protocol):
 
 @cache
 def service_sites() -> dict[str, ServiceSite]:
-    return {name: pkgutil.resolve_name(service.site)() for name, service in services().items()}
+    return {name: pkgutil.resolve_name(each.site)() for name, each in services().items() if each.site}
 
 
 def offered_services() -> list[str]:

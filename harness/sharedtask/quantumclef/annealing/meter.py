@@ -1,6 +1,5 @@
 """What the annealer charges the runs of one table."""
 
-import logging
 from collections.abc import Sequence
 
 from sharedtask.errors import count
@@ -21,8 +20,6 @@ from sharedtask.quantumclef.annealing.records import (
 from sharedtask.quantumclef.annealing.tasks import anneals, type_called
 from sharedtask.quantumclef.annealing.terms import terms_of
 from sharedtask.store.layout import Store
-
-log = logging.getLogger(__name__)
 
 
 def _type_of(plan: Plan) -> AnnealerType:
@@ -79,7 +76,7 @@ class AnnealingMeter(ServiceMeter):
     def is_current(self, run: Run) -> bool:
         return not ledger_of(run) or run.extra(RunAnnealing).largest_clique == self._terms.chip.largest_clique
 
-    def report(self, team: str) -> None:
+    def left_for(self, team: str) -> str:
         left = self._terms.seconds_left(team)
         amounts = " and ".join(f"{seconds:,.3f} of {key}" for key, seconds in left.items())
-        log.info("Team %s has %s left on task %s.", team, amounts, self._track.task.id)
+        return f"Team {team} has {amounts} left on task {self._track.task.id}."

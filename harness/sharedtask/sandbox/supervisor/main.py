@@ -1,8 +1,10 @@
 """Starts the program, watches its use, and leaves no process behind."""
 
+import _socket
 import marshal
 import os
 import select
+import struct
 import time
 
 from . import confine, gate
@@ -11,10 +13,24 @@ from .meter import Meter
 SIGKILL = 9
 
 
+def _hand_over_port(line: int, variable: str, port: int) -> None:
+    """Listen on the sandbox's loopback, and let the harness accept from outside."""
+    listener = _socket.socket(_socket.AF_INET)
+    listener.bind(("127.0.0.1", port))
+    listener.listen(1024)
+    harness = _socket.socket(fileno=os.dup(line))
+    passed = (_socket.SOL_SOCKET, _socket.SCM_RIGHTS, struct.pack("i", listener.fileno()))
+    harness.sendmsg([variable.encode()], [passed])
+    harness.close()
+    listener.close()
+
+
 def main(line: int) -> None:
     os.set_inheritable(line, False)
     settings = marshal.loads(os.read(line, 1 << 20))
     confine.protect_supervisor()
+    for variable, port in settings.get("ports", {}).items():
+        _hand_over_port(line, variable, port)
     started = time.monotonic()
     child, listener = confine.start(settings)
     meter = Meter(child, settings, started)
