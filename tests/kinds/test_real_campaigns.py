@@ -29,6 +29,7 @@ CAMPAIGNS = {
     ),
     "earnings21": ("generation", 'references = ["earnings21/ref.txt.gz"]', {"WER": "WER"}),
 }
+SLOW = ("pan20", "aci-bench")
 
 
 def expected_of(folder, key):
@@ -36,7 +37,9 @@ def expected_of(folder, key):
         return {row[key]: row for row in csv.DictReader(file)}
 
 
-@pytest.mark.parametrize("name", CAMPAIGNS)
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=pytest.mark.slow) if name in SLOW else name for name in CAMPAIGNS]
+)
 def test_every_run_gets_the_expected_figures_and_a_range(real_campaign, real_data, name):
     kind, keys, columns = CAMPAIGNS[name]
     spec = task(kind, list(columns), keys)
@@ -55,6 +58,7 @@ def test_every_run_gets_the_expected_figures_and_a_range(real_campaign, real_dat
             assert float("nan" if row[measure] is None else row[measure]) == wanted, (run, measure)
 
 
+@pytest.mark.slow
 def test_tweeteval_as_one_zip_gives_its_overall_score(real_data, tmp_path):
     (spec,) = [block for block in blocks("docs/many-datasets.md", "toml") if 'id = "tweeteval"' in block]
     write("site/tasks/tweeteval.toml", spec.replace('"tweeteval/', f'"{real_data}/tweeteval/'))

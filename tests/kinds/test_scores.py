@@ -31,7 +31,7 @@ def test_tables_and_trec_evals_output_are_ranked_together_as_declared(campaign):
     assert [rows[run]["AP"] for run in ("trec", "table", "bare")] == pytest.approx([0.61, 0.1375, 0.1375])
     assert (rows["trec"]["rank"], rows["trec"]["rank_worst"]) == (1, 1)
     campaign.report("report")
-    assert "scores were declared" in next(spec.parent.glob("report/**/*.tex")).read_text()
+    assert "scores were declared" in next(spec.parent.glob("report/t/**/*.tex")).read_text()
 
 
 def test_the_samples_of_lm_evaluation_harness_are_read_by_filter(campaign):

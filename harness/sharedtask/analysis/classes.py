@@ -39,7 +39,7 @@ class ByClass:
 
 def by_class(scores: Scores) -> ByClass | None:
     counts = scores.counts.get(CLASSES)
-    if counts is None or list(counts.widths.items()) != [(name, len(counts.labels)) for name in COUNTS]:
+    if counts is None or list(counts.widths.items())[:3] != [(name, len(counts.labels)) for name in COUNTS]:
         return None
     labels, width = counts.labels, len(counts.labels)
     _, matrix = count_matrix(counts)

@@ -95,6 +95,8 @@ class ItemKind(Kind[Data, list[Value]]):
     """As classes do, so that a column whose cells all differ holds something else."""
     takes_free_text: ClassVar[bool] = False
     """A value may have commas in it, or be empty."""
+    keeps_spaces: ClassVar[bool] = False
+    """In a file with tabs, a value in the last column keeps the spaces around it."""
     text_names: ClassVar[Sequence[str]] = ("text",)
     """The usual names of the column that participants get, if the spec names none."""
     usual_inputs: ClassVar[Sequence[str]] = ()
@@ -192,6 +194,7 @@ class ItemKind(Kind[Data, list[Value]]):
             read=lambda cell, warn: self.read_cell(cell),
             merge=lambda table, free, problems: self.merge_columns(table, free, None, problems),
             lists=self.takes_lists,
+            keeps_spaces=self.keeps_spaces,
             join=join,
         )
         return GoldReader(
@@ -316,6 +319,7 @@ class ItemKind(Kind[Data, list[Value]]):
             read=self.answer_reader(manifest),
             merge=lambda table, free, problems: self.merge_columns(table, free, manifest, problems),
             lists=self.takes_lists,
+            keeps_spaces=self.keeps_spaces,
             choose=lambda table, free, named, problems: self.choose_columns(
                 table, free, named, manifest, problems
             ),

@@ -26,6 +26,8 @@ class Expected:
     most_rows: int | None = None
     may_be_header: Callable[[list[str]], bool] = lambda cells: False
     """For a header of unknown names, which counts only where no line `is_header`."""
+    keeps_spaces: bool = False
+    """A text after the last tab of its line keeps the spaces around it."""
     needs_header: bool = False
     """`is_header` is sure of itself, so any lines may stand above the header."""
     cells_needed: Callable[[list[str]], int] = len

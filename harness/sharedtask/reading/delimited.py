@@ -54,7 +54,17 @@ def delimited_parts(
             lines, first_line, layout, expected, problems
         )
         layout = replace(layout, width=len(table.columns))
+        if expected.keeps_spaces and layout.separator == "\t":
+            table = _with_spaces(table, lines, first_line)
         yield table.without_headers()
+
+
+def _with_spaces(table: Table, lines: Sequence[str], first_line: int) -> Table:
+    written = (lines[line - first_line].rpartition("\t")[2] for line in table.lines)
+    last = [
+        raw if raw.strip() == cell else cell for raw, cell in zip(written, table.columns[-1], strict=True)
+    ]
+    return replace(table, columns=[*table.columns[:-1], last])
 
 
 def _with_whole_cells(blocks: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:

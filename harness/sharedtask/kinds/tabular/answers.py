@@ -109,7 +109,12 @@ class AnswerReader(Generic[Value]):
     def read(self, content: bytes) -> list[Value]:
         """A value for each item, in the order of the input."""
         expected = Expected(
-            self._is_header, self._is_value, self.cells.lists, self.most_rows, self._may_be_header
+            self._is_header,
+            self._is_value,
+            self.cells.lists,
+            self.most_rows,
+            self._may_be_header,
+            keeps_spaces=self.cells.keeps_spaces,
         )
         table = read_table(content, expected, self.problems)
         if table.lines and not table.names and self._starts_with_header(table):

@@ -42,6 +42,7 @@ class Cells(Generic[Value]):
     """Takes a cell and a function that warns. It raises `ValueError` for a cell that is no value."""
     merge: Callable[[Table, Sequence[int], Problems], Merged | None]
     lists: bool
+    keeps_spaces: bool = False
     join: Callable[[Table, Sequence[int]], Merged | None] = lambda table, places: None
     """Makes one column of those that the spec lists."""
     choose: Callable[[Table, Sequence[int], Sequence[int], Problems], Merged | None] | None = None

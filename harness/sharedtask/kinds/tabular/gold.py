@@ -125,7 +125,9 @@ class GoldReader(Generic[Value]):
 
     def read(self, path: Path) -> Items[Value]:
         with reading(path) as problems:
-            expected = Expected(self._is_header, self.is_known, self.cells.lists)
+            expected = Expected(
+                self._is_header, self.is_known, self.cells.lists, keeps_spaces=self.cells.keeps_spaces
+            )
             content = file_bytes(path)
             table = self.own_format(content) or read_table(content, expected, problems)
             if table.lines and not table.names:
