@@ -7,12 +7,14 @@ import subprocess
 import threading
 from collections import Counter
 from contextlib import suppress
+from unittest import mock
 
 import httpx
 import psutil
 import pytest
 
 from live_site import Site, Team, Visitor, answer, toy_campaign
+from quick_site import QuickSite
 from support import lacking, tool, wait_until, write
 
 PHASES = {"dev": "total = 1000"}
@@ -151,3 +153,18 @@ def test_a_full_disk_refuses_the_upload_and_loses_nothing(tmp_path):
         os.unlink(filler)
         after = team.submit("dev")
         assert team.get("submissions").json() == [after, before] and after["state"] == "accepted"
+
+
+def test_a_submission_during_which_the_site_is_stopped_again_and_again_ends(tmp_path):
+    with QuickSite(toy_campaign(tmp_path / "campaign", PHASES)) as site:
+        from sharedtask.server.submissions import queue, recovery
+
+        team = site.team()
+        with mock.patch.object(site, "work"):
+            receipt = team.send("dev")
+            for _ in range(recovery.MOST_INTERRUPTIONS):
+                assert queue.take("files", "files-0", 60)
+                # What the supervisor does when it is told to stop.
+                recovery.recover("files-0")
+        found = team.read(receipt)
+        assert found["state"] == "error" and "or the site did" in found["message"]

@@ -1,9 +1,8 @@
-"""The configuration and the commands of docs/hosting.md, as they are written there."""
+"""The files in deploy/, and the set-ups of docs/hosting.md."""
 
 import email
 import email.policy
 import getpass
-import os
 import re
 import socket
 import sqlite3
@@ -11,19 +10,14 @@ import ssl
 import subprocess
 import sys
 from contextlib import closing, contextmanager
+from pathlib import Path
 
 import httpx
 import pytest
 from aiosmtpd.controller import Controller
 
-from live_site import PASSWORD, Site, Visitor, answer, answering, new_database, shell_program, toy_campaign
+from live_site import PASSWORD, Site, Visitor, answer, answering, shell_program, toy_campaign
 from support import ROOT, tool, wait_until, write
-
-PAGE = (ROOT / "docs/hosting.md").read_text()
-
-
-def block(start):
-    return next(code for code in re.findall(r"```\w+\n(.*?)```", PAGE, re.S) if code.startswith(start))
 
 
 def free_port():
@@ -37,19 +31,23 @@ def manage(root, *arguments):
 
 
 @contextmanager
-def nginx(folder, port, site):
-    """The page's server block, on loopback, with a certificate of our own. Gives that certificate."""
+def nginx(folder, port, behind, plain_port=None):
+    """The shipped file, on loopback, with a certificate of our own. Gives that certificate."""
     folder.mkdir()
     request = ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test"]
     request += ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", "privkey.pem", "-out", "fullchain.pem"]
     subprocess.run([tool("openssl"), *request], cwd=folder, check=True, capture_output=True)
-    server = block("server {").replace("listen 443", f"listen 127.0.0.1:{port}")
+    server = re.sub(r"listen \[::\].*", "", (ROOT / "deploy/nginx.conf").read_text())
+    server = server.replace("listen 443", f"listen 127.0.0.1:{port}").replace("/var/www/html", str(folder))
+    server = server.replace("listen 80", f"listen 127.0.0.1:{plain_port or free_port()}")
     server = server.replace("/etc/letsencrypt/live/lab.example.org", str(folder))
-    server = server.replace("http://127.0.0.1:8000", site.url)
+    server = server.replace("http://127.0.0.1:8000", behind)
     kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
     own_files = "".join(f"{kind}_temp_path {folder}/{kind};" for kind in kinds)
     top = f"daemon off; user {getpass.getuser()}; pid {folder}/pid; events {{}}"
     settings = write(folder / "nginx.conf", f"{top} http {{ access_log off; {own_files} {server} }}")
+    subprocess.run([tool("nginx"), "-t", "-e", folder / "log", "-c", settings], check=True)
+    (folder / "pid").unlink(missing_ok=True)
     with subprocess.Popen([tool("nginx"), "-e", folder / "log", "-c", settings]) as process:
         try:
             wait_until((folder / "pid").exists)
@@ -72,7 +70,7 @@ def test_a_site_behind_nginx_with_tls_and_mail(tmp_path):
     try:
         with (
             Site(root, "--url", url, SHAREDTASK_SMTP=f"smtp://127.0.0.1:{smtp.port}") as site,
-            nginx(tmp_path / "nginx", port, site) as certificate,
+            nginx(tmp_path / "nginx", port, site.url) as certificate,
         ):
             assert "no issues" in manage(root, "check", "--deploy", "--fail-level", "WARNING")
             assert site.http.get("/login").headers["Location"] == f"{url}/login"
@@ -101,45 +99,30 @@ def test_a_site_behind_nginx_with_tls_and_mail(tmp_path):
         smtp.stop()
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("database", ["sqlite", "postgresql"])
-def test_a_backup_of_a_running_site_restores_with_its_queue(tmp_path, database):
-    backup, restore = block("sqlite3 server").splitlines(), block('rsync -a "$BACKUP/"').splitlines()
-    if database == "postgresql":
-        backup[0], restore[1] = block("pg_dump"), block("pg_restore")
-    for program in (backup[0].split()[0], "rsync"):
-        tool(program)
+def test_nginx_sends_port_80_to_https_but_for_certbot(tmp_path):
+    plain = free_port()
+    with nginx(tmp_path / "nginx", free_port(), "http://127.0.0.1:1", plain):
+        write(tmp_path / "nginx/.well-known/acme-challenge/token", "proof")
+        with httpx.Client(base_url=f"http://127.0.0.1:{plain}", trust_env=False) as client:
+            assert client.get("/team?a=1").headers["Location"] == "https://lab.example.org/team?a=1"
+            assert client.get("/.well-known/acme-challenge/token").text == "proof"
 
-    def run(line, folder, variables):
-        variables = os.environ | variables | {"BACKUP": str(tmp_path / "backup")}
-        subprocess.run(["sh", "-ec", line], cwd=folder, env=variables, check=True)
 
-    root = toy_campaign(tmp_path / "campaign", {"dev": "total = 9"})
-    with new_database(database) as variables, Site(root, **variables) as site:
-        team, address = site.team(), site.organiser.email
-        done = team.submit("dev", answer(4))
-        with site.held_up(team, "dev") as running:
-            queued = team.send("dev", answer(8))
-            run(backup[0], root, variables)
-        # So the copy of the store is ahead of the copy of the database.
-        team.ended(queued)
-        run(backup[1], root, variables)
-    (restored := tmp_path / "restored").mkdir()
-    with new_database(database) as variables:
-        for line in restore:
-            run(line, restored, variables)
-        with Site(restored, **variables) as team.site:
-            assert team.read(done["id"]) == done
-            assert [team.ended(receipt)["scores"] for receipt in (running, queued)] == [
-                {"right": 1},
-                {"right": 0.4},
-            ]
-            assert (
-                len(list(restored.glob("runs/toy/dev/*/run.json")))
-                == 3
-                == 9 - team.limit("dev")["left_total"]
-            )
-            Visitor(team.site).do("/login", username=address, password=PASSWORD)
+def test_systemd_finds_no_fault_in_the_unit(tmp_path):
+    def complaints(text):
+        unit = write(
+            tmp_path / "sharedtask.service",
+            text.replace("/home/lab/env/bin", str(Path(sys.executable).parent)),
+        )
+        done = subprocess.run([tool("systemd-analyze"), "verify", unit], capture_output=True, text=True)
+        # It only warns of an unknown key, and also speaks of this machine's other units.
+        return done.returncode, [line for line in done.stderr.splitlines() if "sharedtask" in line]
+
+    text = (ROOT / "deploy/sharedtask.service").read_text()
+    assert complaints(text) == (0, [])
+    assert complaints(text.replace("Delegate=", "Delegat="))[1]
+    assert {"Delegate=yes", "RestartSec=5", "StartLimitIntervalSec=0"} <= set(text.splitlines())
+    assert re.search(r"^After=.*postgresql.service", text, re.M)
 
 
 @pytest.mark.slow

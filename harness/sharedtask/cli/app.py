@@ -5,7 +5,18 @@ from typing import Annotated
 
 from typer import Exit, Option, Typer
 
-from sharedtask.cli import judging, live, official, programs, releasing, results, run_files, setup, trying
+from sharedtask.cli import (
+    backups,
+    judging,
+    live,
+    official,
+    programs,
+    releasing,
+    results,
+    run_files,
+    setup,
+    trying,
+)
 from sharedtask.cli.groups import with_groups
 
 COMMANDS: dict[str, Callable[..., None]] = {
@@ -35,6 +46,8 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "serve": live.serve,
     "submit": live.submit,
     "status": live.status,
+    "backup": backups.backup,
+    "restore": backups.restore,
     "init": setup.init,
     "schema": setup.schema,
     "doctor": setup.doctor,

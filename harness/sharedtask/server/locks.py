@@ -8,16 +8,20 @@ from pathlib import Path
 from django.conf import settings
 from django.db import transaction
 
+# A backup holds it alone. Whoever removes an upload shares it.
+BACKUP = "backup"
 
-def _path(name: str) -> Path:
-    return Path(settings.SETUP.folder, "locks", name)
+
+def _path(name: str, site: Path | None = None) -> Path:
+    return Path(site or settings.SETUP.folder, "locks", name)
 
 
 @contextmanager
-def holding(name: str, wait: bool = True) -> Iterator[None]:
+def holding(name: str, wait: bool = True, shared: bool = False, site: Path | None = None) -> Iterator[None]:
     """Without `wait`, raises `BlockingIOError` if another holds the lock."""
-    with _path(name).open("a") as file:
-        fcntl.flock(file, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
+    mode = fcntl.LOCK_SH if shared else fcntl.LOCK_EX
+    with _path(name, site).open("a") as file:
+        fcntl.flock(file, mode if wait else mode | fcntl.LOCK_NB)
         yield
 
 

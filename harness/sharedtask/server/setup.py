@@ -14,6 +14,12 @@ from sharedtask.files import write_whole
 
 VARIABLE = "SHAREDTASK_SERVER_SETUP"
 FOLDER = "server"
+SQLITE = "SQLite"
+POSTGRESQL = "PostgreSQL"
+
+
+def named_database() -> str:
+    return POSTGRESQL if os.environ.get("DATABASE_URL") else SQLITE
 
 
 @dataclass(frozen=True)
@@ -26,6 +32,8 @@ class Setup:
     proxied: bool = False
     scheduler: str | None = None
     install: bool = False
+    database: str | None = None
+    """Which of the two the site last used, so that a backup never takes the other."""
 
     @classmethod
     def inherited(cls) -> Self:
@@ -37,7 +45,8 @@ class Setup:
         return cls(**json.loads(path.read_bytes())) if path.is_file() else cls()
 
     def remember(self) -> None:
-        write_whole(self.folder / "setup.json", json.dumps(asdict(self), indent=1) + "\n")
+        remembered = asdict(self) | {"database": named_database()}
+        write_whole(self.folder / "setup.json", json.dumps(remembered, indent=1) + "\n")
 
     @cached_property
     def campaign(self) -> CampaignFolders:

@@ -147,4 +147,4 @@ class Supervisor:
         self.web.kill()
         with suppress(DatabaseError, OSError):
             for name in self.workers:
-                recover(name, blame=False)
+                recover(name)

@@ -12,7 +12,10 @@ from sharedtask.server.submissions.queue import Ending
 from sharedtask.store.runs import StoredRun
 
 MOST_INTERRUPTIONS = 5
-KILLS_WORKERS = "Its worker died again and again. It does not count against your limits. Tell the organiser."
+KILLS_WORKERS = (
+    "Its worker died again and again, or the site did. "
+    "It does not count against your limits. Tell the organiser."
+)
 
 
 def stored_run(submission: Submission) -> StoredRun | None:
@@ -27,17 +30,18 @@ def give_up(submission: Submission, reason: str) -> None:
     queue.end(submission, Ending(State.ACCEPTED, stored=stored) if stored else Ending(State.ERROR, reason))
 
 
-def take_back(worker: str, blame: bool = True) -> None:
+def take_back(worker: str) -> None:
     """The caller holds the worker's lock, so nobody else is at work on these."""
     for submission in Submission.objects.filter(state=State.RUNNING, worker=worker):
-        interruptions = submission.interruptions + 1 if blame else submission.interruptions
+        # An orderly stop counts too, since that is how systemd ends a site that ran out of memory.
+        interruptions = submission.interruptions + 1
         if submission.stop_reason or interruptions >= MOST_INTERRUPTIONS:
             give_up(submission, submission.stop_reason or KILLS_WORKERS)
         else:
             queue.change(submission, state=State.QUEUED, interruptions=interruptions)
 
 
-def recover(worker: str, blame: bool = True) -> None:
+def recover(worker: str) -> None:
     """Does nothing while that worker lives."""
     with suppress(BlockingIOError), holding(worker, wait=False):
-        take_back(worker, blame)
+        take_back(worker)
