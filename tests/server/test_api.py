@@ -294,5 +294,5 @@ def test_submit_and_status_at_the_terminal(site):
     status = site.command("status", **variables).stdout
     assert "toy on capped, phase capped: open\n  4 left today\n  1 left in all" in status
     assert "closes 2001-01-02 11:59:59 +0000 (2001-01-01 23:59:59 -1200)" in status
-    assert "accepted  right 0.7500" in status and "s of annealing left" in status
+    assert "accepted  right 0.7500" in status and "annealing" not in status
     assert "team's page" in site.command("status", code=2, **variables | {"SHAREDTASK_TOKEN": "no"}).stderr
