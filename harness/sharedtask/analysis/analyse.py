@@ -66,7 +66,7 @@ def _untested_table(results: TrackResults, view: View) -> Table:
         auxiliary=[row for row in rows if row.status in ("repeat", "matched", "chance")],
         reference=next((row for row in ranked if row.name == reference), None),
         withdrawn=sum(entry.withdrawn for entry in results.entries),
-        identical=results.identical_answers(),
+        identical=results.identical_answers() if results.is_for_the_organiser else [],
         all_runs=AllRuns(measures, [row.scores for row in ranked if row.scores]),
         submitted=[row for row in rows if row.run and row.run.is_submission],
         all_pairs=view.all_pairs or settings.test in TUKEY,

@@ -16,7 +16,7 @@ from sharedtask.kinds.tabular.answers import AnswerReader, in_order_of_input, pu
 from sharedtask.kinds.tabular.columns import Cells, Merged, Value, normal_column
 from sharedtask.kinds.tabular.gold import GoldReader, Items
 from sharedtask.kinds.tabular.source import ItemSource
-from sharedtask.model.kind import Answer, Input, Kind, KindScores, Manifest
+from sharedtask.model.kind import Answer, Input, Kind, KindScores, Manifest, Mark
 from sharedtask.model.listing import Listing, text_keys
 from sharedtask.model.source import Files
 from sharedtask.reading.cells import Table
@@ -328,12 +328,21 @@ class ItemKind(Kind[Data, list[Value]]):
             content
         )
 
+    def is_right(self, data: Data, true: Value, given: Value) -> bool:
+        return true == given
+
+    def marks(self, data: Data, case: str, answer: list[Value]) -> Mapping[int, Mark]:
+        rows = enumerate(zip(data.gold.values, _scored(data.gold, answer), strict=True))
+        return {row: (given, self.is_right(data, true, given)) for row, (true, given) in rows}
+
     def score(self, data: Data, case: str, answer: list[Value], measures: Sequence[str]) -> KindScores:
-        gold = data.gold
-        answer = in_order_of_input(answer, gold.given.own_ids)
-        if gold.among:
-            answer = [answer[row] for row in gold.among[1]]
-        return units.by_unit(self.score_items(data, answer, measures), gold)
+        return units.by_unit(self.score_items(data, _scored(data.gold, answer), measures), data.gold)
+
+
+def _scored(gold: Items[Value], answer: list[Value]) -> list[Value]:
+    """The answer for each item that counts, in the gold's order."""
+    answer = in_order_of_input(answer, gold.given.own_ids)
+    return [answer[row] for row in gold.among[1]] if gold.among else answer
 
 
 def _of_role(files: Files, role: str) -> dict[str, Path]:

@@ -34,6 +34,8 @@ Input: TypeAlias = "str | NDArray[Any] | Path | Callable[[Path], object]"
 
 # For a mean, each unit's value. For a measure with a formula, its counts. For a function, its rows.
 KindScores: TypeAlias = dict[str, Mapping[str, float | None] | Counts | Predictions]
+# What a run says of one unit, and whether that is right.
+Mark: TypeAlias = tuple[object, bool]
 
 
 @dataclass(frozen=True)
@@ -145,6 +147,10 @@ class Kind(Settings, FileHooks, Generic[Data, Value]):
     def by_item(self, answer: Any, listing: Listing) -> Sequence[Any]:
         """The answer for each item of this listing. A list of these must be an answer again."""
         return list(answer)
+
+    def marks(self, data: Data, case: str, answer: Value) -> Mapping[Any, Mark] | None:
+        """For finding teams that share their mistakes. Without it, their scores by unit are compared."""
+        return None
 
     def describe_format(self, manifest: Manifest | None) -> str:
         """What a run file holds, as Markdown with an example. There is no manifest where it is a secret."""

@@ -348,6 +348,11 @@ class TrackResults(Record):
         baselines = (entry.run.name for entry in self.entries if entry.run.origin == "baseline")
         return next((name for name in baselines if name.casefold() in names), None)
 
+    @property
+    def is_for_the_organiser(self) -> bool:
+        """False for what a phase shows to visitors or to a team."""
+        return self.scoring.shown is None or self.scoring.shown.unreleased
+
     def identical_answers(self) -> list["IdenticalAnswers"]:
         """Groups of runs with the same answer, unless they are all one team's."""
         groups: dict[str, list[Run]] = {}

@@ -213,6 +213,11 @@ class Classification(ItemKind[Dataset, Any]):
             f"{what}. The labels are {some(map(quote, sorted(manifest['labels'])), 30)}" if manifest else what
         )
 
+    def is_right(self, data: Dataset, true: LabelSet, given: Any) -> bool:
+        if isinstance(given, tuple):
+            return true == given
+        return Classes(data.labels, data.positive, self.multi_label).chosen([given]) == [true]
+
     def score_items(self, data: Dataset, answer: list[Any], measures: Sequence[str]) -> KindScores:
         gold, classes = data.gold, Classes(data.labels, data.positive, self.multi_label)
         on_labels = [name for name in measures if name not in probabilities.MEASURES]

@@ -19,7 +19,7 @@ from sharedtask.kinds.generation.segments import (
     split_segments,
 )
 from sharedtask.kinds.generation.tables import TableGeneration
-from sharedtask.model.kind import Answer, Input, Kind, KindScores, Manifest
+from sharedtask.model.kind import Answer, Input, Kind, KindScores, Manifest, Mark
 from sharedtask.model.listing import Listing, text_keys
 from sharedtask.model.source import Files, Source
 from sharedtask.reading.problems import EMPTY, Problems, UnreadableError
@@ -111,6 +111,10 @@ class Generation(TextProtocol, Kind[Dataset, list[str]]):
 
     def score(self, data: Dataset, case: str, answer: list[str], measures: Sequence[str]) -> KindScores:
         return data.metrics.scores(measures, answer, range(1, len(answer) + 1))
+
+    def marks(self, data: Dataset, case: str, answer: list[str]) -> Mapping[int, Mark]:
+        rows = enumerate(zip(answer, *data.segments.references, strict=True))
+        return {row: (given, given in references) for row, (given, *references) in rows}
 
     def notes(self, data: Dataset, measures: Sequence[str]) -> Sequence[str]:
         return data.metrics.notes(measures)

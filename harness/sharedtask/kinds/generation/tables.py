@@ -60,6 +60,9 @@ class TableGeneration(TextProtocol, ItemKind[Dataset, Texts]):
     def prepare(self, gold: Items[Texts], train: Items[Texts] | None, manifest: Manifest | None) -> Dataset:
         return Dataset(gold, train, self.metrics(list(zip_longest(*gold.values, fillvalue=""))))
 
+    def is_right(self, data: Dataset, true: Texts, given: Texts) -> bool:
+        return given[0] in true
+
     def score_items(self, data: Dataset, answer: list[Texts], measures: Sequence[str]) -> KindScores:
         return data.metrics.scores(measures, [text for (text,) in answer], data.gold.ids)
 

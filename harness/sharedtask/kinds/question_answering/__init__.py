@@ -80,6 +80,10 @@ class QuestionAnswering(ItemKind[ItemData[Answers], Answers]):
     def cell_meaning(self, manifest: Manifest | None) -> str:
         return "your answer to its question, which is empty if it has none. A missing row scores 0"
 
+    def is_right(self, data: ItemData[Answers], true: Answers, given: Answers | None) -> bool:
+        # A question that is left out says nothing of where a run comes from.
+        return given is None or _scores(true, given)["EM"] > 0
+
     def score_items(
         self, data: ItemData[Answers], answer: list[Answers], measures: Sequence[str]
     ) -> KindScores:

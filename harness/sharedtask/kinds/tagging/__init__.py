@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
+from itertools import chain
 from pathlib import Path
 
 from pydantic import Field
@@ -15,7 +16,7 @@ from sharedtask.kinds.tagging.conll import Columns, Sentence, as_text, read_sent
 from sharedtask.kinds.tagging.corpus import TRAIN, Corpus, SentenceSource, load_corpus, practice_corpus
 from sharedtask.kinds.tagging.spans import OUTSIDE, Span, lenient_spans, strict_spans, type_of
 from sharedtask.model.counts import CLASSES, Counts
-from sharedtask.model.kind import Answer, Input, Kind, KindScores, Manifest
+from sharedtask.model.kind import Answer, Input, Kind, KindScores, Manifest, Mark
 from sharedtask.model.listing import Listing, text_keys
 from sharedtask.model.records import Measure
 from sharedtask.model.source import Files
@@ -147,6 +148,11 @@ class Tagging(Kind[Corpus, Tags]):
                 }
             )
         return scores
+
+    def marks(self, data: Corpus, case: str, answer: Tags) -> Mapping[int, Mark]:
+        """By token."""
+        tags = zip(chain(*answer), chain(*(sentence.tags for sentence in data.gold)), strict=True)
+        return {place: (given, given == true) for place, (given, true) in enumerate(tags)}
 
     def notes(self, data: Corpus, measures: Sequence[str]) -> Sequence[str]:
         _single_types(data, measures)

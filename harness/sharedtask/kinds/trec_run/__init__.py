@@ -3,6 +3,7 @@
 import dataclasses
 import io
 from collections.abc import Callable, Mapping, Sequence, Set
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -11,7 +12,7 @@ from pydantic import Field
 from sharedtask.errors import count, some
 from sharedtask.kinds.trec_run.checks import Checks
 from sharedtask.kinds.trec_run.source import TrecSource
-from sharedtask.model.kind import Answer, Input, Kind, KindScores, Manifest
+from sharedtask.model.kind import Answer, Input, Kind, KindScores, Manifest, Mark
 from sharedtask.model.old_data import AddedLater, short_name
 from sharedtask.model.poolable import Judgments, Poolable
 from sharedtask.model.records import Measure
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from sharedtask.retrieval.trec_runs import Rankings
 
 # Small enough that the memory of one block serves for the next.
+MARKED_DEPTH = 20
 BLOCK_BYTES = 2_000_000
 USUAL_DEPTH = 1000
 STARTER = """\
@@ -136,6 +138,15 @@ class TrecRun(Kind["Collection", "Rankings"], Poolable):
         from sharedtask.kinds.trec_run.scoring import score_run
 
         return with_counts(score_run(answer, data, measures, self.trec_eval), measures)
+
+    def marks(self, data: "Collection", case: str, answer: "Rankings") -> Mapping[tuple[str, str], Mark]:
+        """Each of a topic's first documents, with the one before it. No order is the right one."""
+        tops = {topic: answer.of(topic, MARKED_DEPTH) for topic in data.qrels}
+        return {
+            (topic, second): (first, False)
+            for topic, top in tops.items()
+            for first, second in pairwise(["", *top])
+        }
 
     def notes(self, data: "Collection", measures: Sequence[str]) -> Sequence[str]:
         notes = [
