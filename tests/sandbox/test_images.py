@@ -2,6 +2,8 @@
 
 import bz2
 import gzip
+import hashlib
+import json
 import logging
 import lzma
 import os
@@ -26,6 +28,7 @@ from sharedtask.quantumclef.annealing.quota import Account, quota_key
 from sharedtask.quantumclef.annealing.terms import terms_of
 from sharedtask.sandbox import backends
 from sharedtask.sandbox.images import tars
+from sharedtask.sandbox.images.archive import read_archive, this_platform
 from sharedtask.store.layout import Store
 from support import by_run, cli, lacking, spec, stored_run, tool, track, trec_spec, write
 
@@ -292,3 +295,51 @@ def test_a_scorer_cannot_be_an_image(campaign):
     task = spec("scorer", ["error"], 'truth = "truth.txt"', tables='[protocol]\nscorer = "judge"')
     with pytest.raises(SharedTaskError, match=r"program.toml:1: a scorer cannot be an image"):
         campaign.add(task, write("answer", "1\n"))
+
+
+def test_an_image_may_take_back_its_entry_point_and_work_where_it_likes(campaign):
+    need_images()
+    trec_spec("1 0 a 1\n", tables="[budget]\ncores = 1\nwall_seconds = 20")
+    layer = tar(entry("tmp/app/main.sh", f"echo $PWD; {ANSWER}".encode()))
+    for name, folder, arguments in (
+        ("lacking", "/not/in/the/layers", ["-c", f"echo $PWD; {ANSWER}"]),
+        ("under-tmp", "/tmp/app", ["main.sh"]),
+        ("lacking-under-tmp", "/tmp/new", ["/tmp/app/main.sh"]),
+    ):
+        process = {"Entrypoint": [""], "Cmd": ["sh", *arguments], "WorkingDir": folder}
+        campaign.run("t", image_program(name, saved(layer, config=process)), team="a")
+        assert stored_run(f"a_{name}")["outcome"] == "ok"
+        assert next(Path("runs").glob(f"*/*/a_{name}/cases/*/stdout.log")).read_text() == f"{folder}\n"
+
+
+@pytest.mark.parametrize("with_dockers_list", [False, True])
+def test_this_machines_image_is_found_among_other_platforms_and_attestations(tmp_path, with_dockers_list):
+    blobs = {}
+
+    def blob(content, media="application/vnd.oci.image.manifest.v1+json"):
+        content = content if isinstance(content, bytes) else json.dumps(content).encode()
+        name = hashlib.sha256(content).hexdigest()
+        blobs[f"blobs/sha256/{name}"] = content
+        return {"mediaType": media, "digest": f"sha256:{name}"}
+
+    def image(architecture):
+        layer = blob(tar(entry(architecture)))
+        settings = {"os": "linux", "architecture": architecture, "rootfs": {"diff_ids": [layer["digest"]]}}
+        return {"config": blob(settings, "application/vnd.oci.image.config.v1+json"), "layers": [layer]}
+
+    def member(reference):
+        return f"blobs/{reference['digest'].replace(':', '/')}"
+
+    other = image("riscv64")
+    attestation = {
+        "artifactType": "application/vnd.docker.attestation.manifest.v1+json",
+        "config": blob(b"{}", "application/vnd.oci.empty.v1+json"),
+    }
+    manifests = [blob(each) for each in (other, attestation, image(this_platform().architecture))]
+    lists = {"index.json": {"manifests": [blob({"manifests": manifests})]}}
+    if with_dockers_list:
+        lists["manifest.json"] = [{"Config": member(other["config"]), "Layers": [member(other["layers"][0])]}]
+    files = blobs | {name: json.dumps(content).encode() for name, content in lists.items()}
+    archive = write("image.tar", tar(*map(entry, files, files.values())))
+    (tmp_path / "parts").mkdir()
+    assert read_archive(archive, tmp_path / "parts").config.name == this_platform().name

@@ -111,6 +111,13 @@ def _image_files(root: Path, ours: Collection[str], place: str = "") -> Iterator
             yield ["--ro-bind", str(entry), f"{IMAGE_ROOT}{inner}"]
 
 
+def _carry_tmp(image: Image, scratch: Path) -> None:
+    """The scratch folder covers /tmp, so an image that works there gets a copy of what it keeps there."""
+    own = image.root / "tmp"
+    if Path(image.starts_in).is_relative_to("/tmp") and not own.is_symlink() and own.is_dir():
+        shutil.copytree(own, scratch, symlinks=True, dirs_exist_ok=True)
+
+
 def _image_root(image: Image, job: Job, shown: Mapping[str, Path], writable: Collection[Path]) -> list[str]:
     """The supervisor needs our Python, so it stays outside this folder, and the program enters it."""
     if Path(CPU_FACTS).is_dir():
@@ -144,7 +151,7 @@ def launch(job: Job) -> Iterator[Launch]:
     given = {**places(job), "supervisor": SUPERVISOR}
     given |= {variable: Path(address) for variable, address in job.sockets.items()}
     seen = {name: f"/sandbox/{name}" for name in given}
-    writable = [given[name] for name in WRITABLE]
+    writable = [given[name] for name in WRITABLE] + [*job.also_writable]
     tmp = {"/tmp": given["scratch"]}
     shown = {seen[name]: path for name, path in given.items()} | _name_files(job.folder) | {**job.also_shown}
     shown |= lent
@@ -155,6 +162,7 @@ def launch(job: Job) -> Iterator[Launch]:
     arguments = [*_namespaces(), "--as-pid-1", *_kernel_files("", job)]
     settings = {"shared_memory": "/dev/shm", "own_namespace": True, "ports": ports}
     if isinstance(job.runtime, Image):
+        _carry_tmp(job.runtime, given["scratch"])
         arguments += _image_root(job.runtime, job, tmp | shown, writable)
         settings |= {"root": IMAGE_ROOT, "shared_memory": f"{IMAGE_ROOT}/dev/shm"}
     else:

@@ -38,6 +38,7 @@ class Sandbox:
     hidden: Sequence[Path] = ()
     runtime: Runtime = field(default_factory=Host)
     packages: Path | None = None
+    may_link: bool = True
 
     def run(
         self,
@@ -47,6 +48,7 @@ class Sandbox:
         cpus: Sequence[int],
         also_shown: Mapping[str, Path] | None = None,
         provisions: Provisions | None = None,
+        also_writable: Sequence[Path] = (),
         stop: threading.Event | None = None,
     ) -> tuple[JobEnding, Outcome, str]:
         """How the command ended in a staged folder, what that is called, and a sentence about it."""
@@ -61,6 +63,8 @@ class Sandbox:
             sockets=provisions.sockets,
             also_shown={**provisions.also_shown, **(also_shown or {})},
             provisions=provisions,
+            also_writable=also_writable,
+            may_link=self.may_link,
             runtime=self.runtime,
         )
         ending = backends.run(self.backend, job, stop)

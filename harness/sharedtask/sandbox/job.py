@@ -40,8 +40,11 @@ class Job:
     also_shown: Mapping[str, Path] = field(default_factory=dict)
     """Further paths, and the folder to show at each. Only bubblewrap can give them.
 
-    A folder can be written there only if it is one of the job's own writable ones.
+    A folder can be written there only if it is one of the job's own writable ones, or in `also_writable`.
     """
+    also_writable: Sequence[Path] = ()
+    may_link: bool = True
+    """False where another sandbox reads what this one writes, and would follow a link to its own files."""
     runtime: Runtime = field(default_factory=Host)
     provisions: Provisions = field(default_factory=Provisions)
 

@@ -32,8 +32,9 @@ def merged(tasks: Sequence[str], own: Sequence[str]) -> list[str]:
     return [*(each for each in tasks if canonicalize_name(Requirement(each).name) not in named), *own]
 
 
-def _pip_install(folder: Path, arguments: Sequence[str]) -> None:
-    pip = [sys.executable, "-I", "-m", "pip", "install", "--quiet", "--only-binary", ":all:"]
+def _pip_install(folder: Path, arguments: Sequence[str], may_build: bool = False) -> None:
+    pip = [sys.executable, "-I", "-m", "pip", "install", "--quiet"]
+    pip += ["--prefer-binary"] if may_build else ["--only-binary", ":all:"]
     # In an empty folder, pip cannot take a requirement for the name of a local file.
     done = subprocess.run(
         [*pip, "--target", ".", "--report", REPORT, *arguments],
@@ -43,9 +44,8 @@ def _pip_install(folder: Path, arguments: Sequence[str]) -> None:
         check=False,
     )
     if done.returncode:
-        raise SharedTaskError(
-            f"The program's packages cannot be installed from wheels:\n{done.stderr[-1500:]}"
-        )
+        how = "" if may_build else " from wheels"
+        raise SharedTaskError(f"The program's packages cannot be installed{how}:\n{done.stderr[-1500:]}")
     wheels = [
         Wheel(
             name=each["metadata"]["name"],
@@ -75,6 +75,13 @@ def installed(requirements: Sequence[str], may_install: bool) -> Path | None:
     if not requirements:
         return None
     return _cached(requirements, may_install, lambda folder: _pip_install(folder, ["--", *requirements]))
+
+
+def installed_for_organiser(requirements: Sequence[str]) -> Path | None:
+    """For a scorer or an ingestion program. The organiser named these, so one with no wheel is built."""
+    if not requirements:
+        return None
+    return _cached(requirements, True, lambda folder: _pip_install(folder, ["--", *requirements], True))
 
 
 def wheels_in(folder: Path | None) -> list[Wheel]:

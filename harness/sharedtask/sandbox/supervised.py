@@ -32,7 +32,7 @@ def supervise(job: Job, launch: Launch, stop: threading.Event) -> JobEnding:
         "limits": asdict(job.limits),
         "program_bytes": program_bytes(job),
         "cpus": list(job.cpus),
-        "filter": syscalls.common_filter(),
+        "filter": syscalls.common_filter(job.may_link),
         "compare_call": seccomp.number("kcmp"),
         "seccomp_call": seccomp.number("seccomp"),
     }

@@ -31,7 +31,7 @@ NOT_PERMITTED, DENIED = fail_with(errno.EPERM), fail_with(errno.EACCES)
 
 
 @cache
-def common_filter() -> bytes:
+def common_filter(may_link: bool = True) -> bytes:
     rules = [
         Rule(ABSENT, NO_SUCH_CALL),
         # So the program stays on its CPUs.
@@ -42,6 +42,8 @@ def common_filter() -> bytes:
         # A network namespace does not cover every family: vsock reaches a virtual machine's host.
         Rule("socket", DENIED, has(0, socket.AF_VSOCK)),
     ]
+    if not may_link:
+        rules.append(Rule("symlink symlinkat", NOT_PERMITTED))
     return compiled(rules)
 
 

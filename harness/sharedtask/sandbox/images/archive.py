@@ -18,6 +18,11 @@ MOST_LAYERS = 500
 MOST_JSON_BYTES = 4 * 10**6
 MOST_NESTED_INDEXES = 4
 ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
+IMAGE_CONFIGS = (
+    "",
+    "application/vnd.oci.image.config.v1+json",
+    "application/vnd.docker.container.image.v1+json",
+)
 SAVE_AGAIN = "Save the image again with `docker save`."
 Model = TypeVar("Model", bound=BaseModel)
 Word = Annotated[str, Field(pattern=r"^[^\x00]*$")]
@@ -38,6 +43,16 @@ class Process(BaseModel):
     variables: list[Word] | None = Field(None, alias="Env")
     working_folder: Word | None = Field(None, alias="WorkingDir")
 
+    @property
+    def command(self) -> list[str]:
+        """`ENTRYPOINT [""]` is how an image takes back the entry point of its base."""
+        entry_point = [] if self.entry_point == [""] else self.entry_point
+        return [*(entry_point or ()), *(self.arguments or ())]
+
+    @property
+    def starts_in(self) -> str:
+        return posixpath.normpath("/" + (self.working_folder or "").lstrip("/"))
+
 
 class _RootFileSystem(BaseModel):
     diff_ids: list[str] = Field(max_length=MOST_LAYERS)
@@ -50,6 +65,7 @@ class Config(Platform):
 
 class _Reference(BaseModel):
     digest: str
+    media_type: str = Field("", alias="mediaType")
     platform: Platform | None = None
 
     @property
@@ -63,6 +79,13 @@ class _Manifest(BaseModel):
     manifests: list[_Reference] = Field([], max_length=100)
     config: _Reference | None = None
     layers: list[_Reference] = []
+    artifact_type: str | None = Field(None, alias="artifactType")
+
+    @property
+    def is_artifact(self) -> bool:
+        """Such as an attestation or a signature. Its config may be anything, and must not be parsed."""
+        other_config = self.config is not None and self.config.media_type not in IMAGE_CONFIGS
+        return other_config or (self.config is not None and self.artifact_type not in (None, *IMAGE_CONFIGS))
 
 
 class _Parts(BaseModel):
@@ -131,6 +154,8 @@ class _Archive:
             return []
         self._seen.add(member)
         manifest = self.read(member, _Manifest)
+        if manifest.is_artifact:
+            return []
         if manifest.config:
             layers = [layer.member for layer in manifest.layers]
             return [_Parts(Config=manifest.config.member, Layers=layers)]
@@ -139,11 +164,13 @@ class _Archive:
         return [parts for each in present for parts in self.oci_images(each, depth + 1)]
 
     def images(self) -> list[_Parts]:
+        """Docker writes both lists. Of several platforms, manifest.json names only the saving machine's."""
+        found = self.oci_images() if "index.json" in self.files else []
+        # A platform that was never pulled may have its manifest here, and nothing else.
+        found = [parts for parts in found if parts.config in self.files] or found
         if "manifest.json" in self.files:
-            return self.read("manifest.json", RootModel[list[_Parts]]).root
-        if "index.json" in self.files:
-            return self.oci_images()
-        raise self.no_image()
+            found += self.read("manifest.json", RootModel[list[_Parts]]).root
+        return found
 
 
 def read_archive(path: Path, scratch: Path) -> Saved:

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from sharedtask.errors import quote
 from sharedtask.files import file_digest
 from sharedtask.sandbox.images import tars
-from sharedtask.sandbox.images.archive import SAVE_AGAIN, Saved
+from sharedtask.sandbox.images.archive import SAVE_AGAIN, Process, Saved
 from sharedtask.sandbox.runtimes import ImageError
 
 TAG = "program"
@@ -46,7 +46,9 @@ def _plain(member: tarfile.TarInfo) -> tarfile.TarInfo:
     return plain
 
 
-def _rewrite(layer: Path, digest: str, target: Path, allowance: tars.UnpackingRoom) -> None:
+def _rewrite(layer: Path, digest: str, target: Path, allowance: tars.UnpackingRoom) -> set[str]:
+    """Gives the paths of the layer's symbolic links."""
+    links = set()
     # A layer need not list the folders that its files are in, but they count too.
     counted: set[int] = set()
     with tars.opened(layer, "A layer of the image") as tar, tarfile.open(target, "w") as rewritten:
@@ -56,10 +58,21 @@ def _rewrite(layer: Path, digest: str, target: Path, allowance: tars.UnpackingRo
             folders = set(map(hash, path.parents)) - counted
             counted |= {hash(path), *folders}
             allowance.take(size=plain.size + len(plain.linkname), files=1 + len(folders))
+            if plain.issym():
+                links.add(plain.name)
             rewritten.addfile(plain, content)
             rewritten.members.clear()  # type: ignore[attr-defined]
         if tar.digest() != digest:
             raise ImageError(f"A layer of the image does not match its digest. {SAVE_AGAIN}")
+    return links
+
+
+def _write_folder(name: str, target: Path) -> None:
+    """A layer that holds one folder."""
+    folder = tarfile.TarInfo(name)
+    folder.type = tarfile.DIRTYPE
+    with tarfile.open(target, "w") as layer:
+        layer.addfile(_plain(folder))
 
 
 def write_layout(saved: Saved, folder: Path) -> None:
@@ -75,8 +88,14 @@ def write_layout(saved: Saved, folder: Path) -> None:
         return add_draft(media)
 
     layers, allowance = [], tars.UnpackingRoom()
+    links: set[str] = set()
     for layer, digest in zip(saved.layers, saved.config.rootfs.diff_ids, strict=True):
-        _rewrite(layer, digest, draft, allowance)
+        links |= _rewrite(layer, digest, draft, allowance)
+        layers.append(add_draft("layer.v1.tar"))
+    # Docker makes the working folder as a container starts, so the layers need not have it.
+    working_folder = (saved.config.config or Process()).starts_in.lstrip("/")
+    if working_folder and working_folder not in links:
+        _write_folder(working_folder, draft)
         layers.append(add_draft("layer.v1.tar"))
     rootfs = {"type": "layers", "diff_ids": [layer["digest"] for layer in layers]}
     platform = {"os": saved.config.os, "architecture": saved.config.architecture}

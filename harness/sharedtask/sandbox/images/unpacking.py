@@ -1,7 +1,6 @@
 """An image as a folder in the cache. umoci stacks the layers, inside a sandbox of its own."""
 
 import logging
-import posixpath
 import shutil
 import subprocess
 from pathlib import Path
@@ -16,6 +15,8 @@ from sharedtask.sandbox.staging import work_folder
 
 log = logging.getLogger(__name__)
 MOST_SETTINGS_BYTES = 100_000
+# Raised when the same archive gives another folder.
+UNPACKING = 2
 
 
 def image_obstacle(backend: str) -> str | None:
@@ -60,12 +61,12 @@ def unpacked(archive: Path, sha256: str, backend: str) -> Image:
     """The archive's image. It is unpacked once for each content."""
     if reason := image_obstacle(backend):
         raise ImageError(f"This machine cannot run container images: {reason}.")
-    folder = cached_folder("images", sha256, lambda draft: _unpack(archive, draft))
+    folder = cached_folder("images", f"{sha256}-{UNPACKING}", lambda draft: _unpack(archive, draft))
     process = Process.model_validate_json((folder / "process.json").read_bytes())
     variables = (written.partition("=") for written in process.variables or ())
     return Image(
         root=folder / "root",
-        entry_point=[*(process.entry_point or ()), *(process.arguments or ())],
+        entry_point=process.command,
         environment={name: value for name, _, value in variables if name},
-        starts_in=posixpath.join("/", process.working_folder or ""),
+        starts_in=process.starts_in,
     )
