@@ -1,11 +1,14 @@
 """A task with many datasets: their declaration, their files' names, and the overall ranking."""
 
+import tomllib
 from pathlib import Path
 
+import jsonschema
 import pytest
 
 from quick_site import QuickSite
 from sharedtask import SharedTaskError
+from sharedtask.actions.schema import spec_schema
 from support import by_run, messages, write
 from tables_of_items import zipped
 
@@ -75,6 +78,10 @@ def test_a_pattern_is_also_looked_for_in_the_data_folder_and_must_fit_a_file(cam
         campaign.table(spec)
     lay_out("data")
     assert campaign.add(spec, write("sent/ces.txt", RUN))["valid"].all()
+
+
+def test_the_schema_takes_a_pattern_and_a_datasets_own_protocol():
+    jsonschema.validate(tomllib.loads(SPEC), spec_schema())
 
 
 def test_the_overall_ranking_takes_each_datasets_own_measure(campaign):

@@ -37,6 +37,11 @@ def test_only_the_named_columns_reach_participants_and_baselines_practise_on_the
     assert list(practice["status"]) == ["ranked"]
 
 
+def test_an_explanation_is_not_given_out_as_an_id(campaign):
+    gold = csv_text(text=[f"text {name}" for name in IDS], label=TRUTH, why=[f"see {name}" for name in IDS])
+    assert exported(campaign, task("classification", ["accuracy"], "", gold=gold))[0]["id"] == "1"
+
+
 def test_a_folder_is_passed_on_as_it_is_unless_it_holds_the_gold(campaign):
     gold = csv_text(id=IDS, label=TRUTH)
     write("images/deep/one.png", b"\x89PNG")
@@ -96,6 +101,22 @@ def test_groups_change_the_tests_and_no_score(tmp_path):
     )
     # Four documents can show nothing at the level of 5%.
     assert (alone["right"]["rank_worst"], grouped["right"]["rank_worst"]) == (1, 2)
+
+
+def test_the_public_share_takes_whole_groups(tmp_path):
+    # One item of each pair is right, so only whole pairs give exactly a half.
+    ids, truth = [f"i{number}" for number in DRAW.permutation(200)], DRAW.randint(2, size=200)
+    gold = csv_text(id=ids, label=truth, pair=np.arange(200) // 2)
+    write(
+        "site/tasks/t.toml",
+        task("classification", ["accuracy"], 'group_column = "pair"', gold=gold).read_text(),
+    )
+    write("site/tasks/gold.csv", gold)
+    write("site/campaign.toml", '[[phases]]\nname = "main"\ntasks = ["t"]\n')
+    with QuickSite(tmp_path / "site") as site:
+        found = site.team().submit("main", csv_text(id=ids, label=(truth + np.arange(200)) % 2), task="t")
+        assert found["scores"] == {"accuracy": 0.5}
+        assert "30 of 100 groups" in site.leaderboard("main", "t").text
 
 
 def test_a_group_is_not_split_between_the_shares(campaign):

@@ -3,6 +3,7 @@
 import pytest
 
 from quick_site import QuickSite
+from sharedtask import SharedTaskError
 from support import by_run, messages, write
 from tables_of_items import csv_text, json_lines, refusal, scored, task
 
@@ -31,7 +32,7 @@ def test_tables_and_trec_evals_output_are_ranked_together_as_declared(campaign):
     assert [rows[run]["AP"] for run in ("trec", "table", "bare")] == pytest.approx([0.61, 0.1375, 0.1375])
     assert (rows["trec"]["rank"], rows["trec"]["rank_worst"]) == (1, 1)
     campaign.report("report")
-    assert "scores were declared" in next(spec.parent.glob("report/t/**/*.tex")).read_text()
+    assert "scores were declared" in (spec.parent / "report/t.d/t-d.tex").read_text()
 
 
 def test_the_samples_of_lm_evaluation_harness_are_read_by_filter(campaign):
@@ -60,6 +61,8 @@ def test_truth_values_count_and_lower_may_be_better(campaign):
         cheap=json_lines(instance_id=IDS, resolved=[True, False] * 6, cost=LOW),
     )
     assert (rows["cheap"]["rank"], rows["cheap"]["resolved"]) == (1, 0.5)
+    with pytest.raises(SharedTaskError, match="not among these measures"):
+        campaign.table(task("scores", ["cost"], "", 'lower_is_better = ["costs"]'))
 
 
 def test_no_run_wins_by_leaving_out_the_hard_items(campaign):

@@ -11,6 +11,10 @@ from sharedtask.model.spec import Spec
 from sharedtask.model.task import Exported
 
 
+def _definition(schema: dict[str, Any], reference: dict[str, Any]) -> Any:
+    return schema["$defs"][reference["$ref"].rpartition("/")[2]]
+
+
 def spec_schema() -> dict[str, Any]:
     """Each installed kind adds the keys of its `[protocol]` and `[datasets.NAME]` tables."""
     kinds = {name: find_kind(name, Path()) for name in sorted(installed())}
@@ -23,6 +27,12 @@ def spec_schema() -> dict[str, Any]:
     references, schema = models_json_schema([(model, "validation") for model in dict.fromkeys(models)])
     root: dict[str, Any] = schema["$defs"].pop("Spec")
     root["properties"]["kind"]["anyOf"] = [{"enum": list(kinds)}, {"pattern": r"\.py:\w+$"}]
+    for kind in kinds.values():
+        # A dataset may set any key of `[protocol]` for itself.
+        protocol, source = (
+            _definition(schema, references[model, "validation"]) for model in (kind, kind.source)
+        )
+        source["properties"] = protocol.get("properties", {}) | source["properties"]
     root["allOf"] = [
         {
             "if": {"properties": {"kind": {"const": name}}, "required": ["kind"]},

@@ -71,6 +71,8 @@ class Classes:
 
     def read(self, cell: str) -> float | list[float] | None:
         """None for a cell that may hold labels instead."""
+        if self.positive and (value := number(cell)) is not None and 0 <= value <= 1:
+            return value
         known, found = self.labels.known, _json(cell)
         if isinstance(found, dict):
             return self._by_label({self._label_of(key) or key: value for key, value in found.items()})
@@ -199,7 +201,8 @@ class Classes:
         if isinstance(answer[0], float):
             positive = np.array(answer)
             return np.column_stack([positive if label == self.positive else 1 - positive for label in known])
-        rows = {each: [label in each for label in known] for each in answer if isinstance(each, tuple)}
+        label_sets = {each for each in answer if isinstance(each, tuple)}
+        rows = {each: [label in each for label in known] for each in label_sets}
         return np.array([rows[each] if isinstance(each, tuple) else each for each in answer], dtype=float)
 
     def scores(

@@ -47,12 +47,12 @@ class DeclaredScores(Kind[list[str] | None, Declared]):
     _has_ids: bool = PrivateAttr(False)
 
     def for_dataset(self, source: UnitSource, measures: Sequence[str]) -> Self:
-        if isinstance(self.lower_is_better, list):
-            for name in self.lower_is_better:
-                if name not in measures and name.casefold() in map(str.casefold, measures):
-                    raise SharedTaskError(
-                        f"lower_is_better spells {quote(name)} otherwise than measures does."
-                    )
+        lower = self.lower_is_better if isinstance(self.lower_is_better, list) else []
+        if unknown := [name for name in lower if name not in measures]:
+            raise SharedTaskError(
+                f"lower_is_better names {quote(unknown[0])}, which is not among these measures. "
+                "Spell it as they do, or give this dataset a lower_is_better of its own."
+            )
         kind = self.model_copy()
         kind._measures = measures
         kind._has_ids = bool(getattr(source, "ids", None)) or source.demonstration

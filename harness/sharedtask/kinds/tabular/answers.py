@@ -28,6 +28,7 @@ from sharedtask.kinds.tabular.gold import Items, numbered
 from sharedtask.model.kind import Manifest
 from sharedtask.reading.cells import Expected, Table
 from sharedtask.reading.column_names import plain_name
+from sharedtask.reading.delimited import split_line
 from sharedtask.reading.problems import Problems, UnreadableError
 from sharedtask.reading.tables import read_table
 from sharedtask.reading.text import normal, number
@@ -342,8 +343,9 @@ class AnswerReader(Generic[Value]):
         return values[:items]
 
     def _start_with_ids(self, cells: list[str]) -> bool:
-        starts = {re.split(r"[,;| ]", cell, maxsplit=1)[0].strip('"') for cell in cells} - set(cells)
-        return 2 * len(starts & self._known) > max(len(cells), 2)
+        top = [cell.partition("\n")[0].partition("\r")[0] for cell in cells[:CELLS_PROBED]]
+        starts = {start for cell in top for mark in ",;| " for start in split_line(cell, mark)[:1]} - set(top)
+        return 2 * len(starts & self._known) > max(len(top), 2)
 
     def _by_id(self, table: Table, place: int, values: list[Value]) -> list[Value]:
         given = normal_column(table.columns[place])

@@ -216,7 +216,7 @@ class GoldReader(Generic[Value]):
         given_place = id_place
         if source.id_column is None:
             given_place = _released_id_place(table, free)
-            id_place = self._id_place(table, free, given_place)
+            id_place = self._id_place(table, self._without_prose(table, free, text_place), given_place)
             given_place = given_place if self.as_released else id_place
         if text_place is None and not table.names and not input_places:
             text_place = next((place for place in free if place != given_place), None)
@@ -324,6 +324,12 @@ class GoldReader(Generic[Value]):
                 f"{some(table.names or [], 12)}. Set label_column to the one that holds the truth."
             )
         return places[0]
+
+    def _without_prose(self, table: Table, free: list[int], text_place: int | None) -> list[int]:
+        """Beside the input, other sentences may explain the truth. As ids they would reach participants."""
+        if not table.names or (text_place is None and not self.source.input_columns):
+            return free
+        return [place for place in free if is_id_name(table.names[place]) or not _prose(table, [place])]
 
     def _id_place(self, table: Table, free: list[int], released: int | None) -> int | None:
         if released is not None and (self.as_released or not table.names or table.place("id") == released):

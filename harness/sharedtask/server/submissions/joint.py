@@ -11,7 +11,7 @@ from sharedtask.intake.incoming import Incoming
 from sharedtask.intake.program_archives import UNLISTABLE
 from sharedtask.model.task import Task
 from sharedtask.reading.archives import file_name, is_tar, is_zip, members
-from sharedtask.server.refusals import RefusalError
+from sharedtask.reading.problems import UnreadableError
 
 # A tar can be listed only by unpacking it, and the sender waits meanwhile.
 MOST_TAR_BYTES = 10**9
@@ -39,26 +39,26 @@ def _in_archive(path: Path) -> Iterator[Incoming]:
         for number, member in enumerate(members(stream, path.name)):
             size += member.size
             if number > MOST_FILES or (is_tar(path.name) and size > MOST_TAR_BYTES):
-                raise RefusalError(
-                    413,
-                    f"A submission for several datasets has at most {MOST_FILES:,} files, and 1 GB as a tar.",
-                )
+                raise UnreadableError(f"it has over {MOST_FILES:,} files, or is a tar of over 1 GB")
             if file_name(member.name):
                 yield member_as_file(bundle, member)
 
 
 def _listed(task: Task, path: Path) -> list[Incoming]:
     if is_tar(path.name) or (is_zip(path.name) and not task.kind.takes_zips):
-        try:
-            return list(_in_archive(path))
-        except UNLISTABLE as error:
-            raise RefusalError(422, f"{path.name} cannot be opened ({error}). Pack it again.") from None
+        return list(_in_archive(path))
     return [Incoming(path.name, path.name, lambda: path.open("rb"))]
 
 
 def contents_of(task: Task, paths: Sequence[Path]) -> Contents:
     names, contents = DatasetNames(task), Contents()
-    for file in (file for path in paths for file in _listed(task, path)):
+    files = []
+    for path in paths:
+        try:
+            files += _listed(task, path)
+        except UNLISTABLE as error:
+            contents.leave_out(path.name, f"its files cannot be listed ({error}).")
+    for file in files:
         try:
             dataset = names.dataset(file)
         except SharedTaskError as error:
