@@ -24,6 +24,7 @@ REMEDIES = {
     "depth": "Pass --depth K or --size N.",
     "emulate": "Or use --annealer E to emulate.",
     "every-dataset": "Pass --dataset all.",
+    "fresh": "To ask the model again, pass --fresh.",
     "hardware": "To allow that, pass --hardware.",
     "install": "Pass --install to download them, as wheels, into an environment of its own.",
     "last-scores": "Or pass --last-scores to pin the scores last stored, which the table then says.",

@@ -6,7 +6,8 @@ import sys
 from sharedtask.cache import cache_folder
 from sharedtask.campaign import CampaignFolders
 from sharedtask.execution.services import services
-from sharedtask.sandbox import backends, cgroup
+from sharedtask.machine import this_machine
+from sharedtask.sandbox import backends, cgroup, gpus
 from sharedtask.sandbox.images.unpacking import image_obstacle
 
 REMEDIES = {
@@ -52,6 +53,14 @@ def _limits(best: str) -> list[str]:
     ]
 
 
+def _gpus(best: str) -> list[str]:
+    found = gpus.listed()
+    if not found:
+        return [f"GPUs: none in the CDI specs of {' and '.join(map(str, this_machine().cdi_folders))}"]
+    unusable = "" if best == backends.BUBBLEWRAP else ", which only bubblewrap can give to a case"
+    return [f"GPUs: {len(found)}{unusable}", *(f"  {name}" for name in found)]
+
+
 def _libraries() -> list[str]:
     try:
         import lightgbm
@@ -80,6 +89,7 @@ def diagnose(campaign: CampaignFolders) -> list[str]:
         *_sandbox(best),
         *_limits(best),
         f"CPUs: {len(backends.usable_cpus())}",
+        *_gpus(best),
         *_libraries(),
         *(f"{name}: {path}{'' if path.exists() else ' (not there yet)'}" for name, path in folders.items()),
     ]

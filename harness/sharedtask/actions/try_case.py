@@ -19,6 +19,9 @@ from sharedtask.model.programs import ProgramSettings
 from sharedtask.model.records import Scores
 from sharedtask.model.spec import TomlFile
 from sharedtask.model.track import Track
+from sharedtask.sandbox.backends import NONE
+from sharedtask.sandbox.provisions import link_lent
+from sharedtask.sandbox.sharing import lend
 from sharedtask.sandbox.staging import stage_input, stage_site, work_folder
 from sharedtask.stats.measured import value_of
 
@@ -92,6 +95,18 @@ def _program(path: Path, command: Sequence[str]) -> tuple[Path, ProgramSettings]
     return path, settings
 
 
+def _shared_variables(track: Track, staged: Path) -> dict[str, str]:
+    shared = track.shared()
+    for sentence in shared.absent:
+        log.warning("%s The program runs without it.", sentence)
+    provisions = lend(shared, staged, NONE)
+    link_lent(staged, provisions)
+    return {
+        **provisions.variables,
+        **{variable: str(staged / name) for variable, name in provisions.places.items()},
+    }
+
+
 def try_case(
     campaign: CampaignFolders,
     scope: Scope,
@@ -124,6 +139,7 @@ def try_case(
         in_folder, in_output = stamps(folder), stamps(output)
         python_path = [str(packages or ""), environment.get("PYTHONPATH", "")]
         variables = case_variables(staged, output, python_path)
+        variables |= _shared_variables(track, staged)
         with ExitStack() as stack:
             for name, service in services().items():
                 variables |= stack.enter_context(

@@ -1,16 +1,16 @@
 """One program on one case, in a fresh sandbox."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from sharedtask.errors import SharedTaskError, printable
 from sharedtask.execution.answers import ANSWER, AnswerFinder, Found, stamps, written_since
-from sharedtask.execution.provenance import CasePackages
+from sharedtask.execution.provenance import CaseGpus, CasePackages
 from sharedtask.execution.services import services
 from sharedtask.files import sha256
 from sharedtask.model.programs import Program, ProgramSettings, Wheel
@@ -18,13 +18,14 @@ from sharedtask.model.records import CaseRecord, Outcome, ResourceUsage
 from sharedtask.model.spec import Budget
 from sharedtask.model.track import Track
 from sharedtask.participant._wire import Message
-from sharedtask.sandbox import cpus
+from sharedtask.sandbox import cpus, gpus
 from sharedtask.sandbox.entry import NO_SANDBOX, Sandbox, best_backend, machine_secrets
+from sharedtask.sandbox.hints import hint
 from sharedtask.sandbox.images.unpacking import unpacked
 from sharedtask.sandbox.job import Limits
 from sharedtask.sandbox.packages import installed, installed_again, merged, wheels_in
-from sharedtask.sandbox.provisions import Provisions
 from sharedtask.sandbox.runtimes import Host, ImageError, Runtime
+from sharedtask.sandbox.sharing import lend
 from sharedtask.sandbox.staging import staged
 from sharedtask.store.runs import answer_path, log_path
 
@@ -42,6 +43,7 @@ class CaseJob:
     may_install: bool
     store: Path
     wheels: Sequence[Wheel] = ()
+    commits: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -100,6 +102,7 @@ def run_case(
 ) -> CaseResult:
     backend = _backend(job)
     budget = track.task.spec.budget
+    shared = track.shared(job.commits)
     sandbox = Sandbox(
         backend,
         limits_of(budget),
@@ -110,9 +113,12 @@ def run_case(
     case_json = track.case_json(job.case, job.repeat, job.size)
     with staged(job.program, track.input_folder(job.case), case_json) as folder:
         shipped = stamps(folder / "program")
-        with cpus.reserved(budget.cores, stop) as own_cpus, ExitStack() as stack:
+        with ExitStack() as stack:
+            # GPUs come first, so that a case holds no CPU while it waits for them.
+            own_gpus, provisions = stack.enter_context(gpus.reserved(budget.gpus, backend, stop))
+            own_cpus = stack.enter_context(cpus.reserved(budget.cores, stop))
             tell_cpus(own_cpus)
-            provisions = Provisions()
+            provisions |= lend(shared, folder, backend)
             for name, service in services().items():
                 provisions |= stack.enter_context(
                     service.way_in(track, folder, partial(call_service, name), stop)
@@ -129,6 +135,8 @@ def run_case(
             (folder / "output").chmod(0o700)
             finder = AnswerFinder(track, job.case, track.manifests[job.case])
             answer = finder.find(folder / "output", written_since(shipped, folder / "program"))
+    if outcome == Outcome.CRASHED:
+        message = f"{message} {hint(ending.stderr, backend, shared)}".strip()
     if answer.errors:
         outcome, message = Outcome.INVALID, answer.errors[0].located(answer.name)
     content = answer.content
@@ -147,6 +155,8 @@ def run_case(
         ),
         isolation=backend,
     )
+    if own_gpus:
+        record = record.with_extra(CaseGpus(gpus=own_gpus))
     if sandbox.packages:
         record = record.with_extra(CasePackages(packages=wheels_in(sandbox.packages)))
     return CaseResult(record, files if content is None else {**files, answer_path(job.case): content})

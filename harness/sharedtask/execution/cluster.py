@@ -19,7 +19,7 @@ import distributed
 
 from sharedtask import machine
 from sharedtask.cache import cached_folder
-from sharedtask.errors import SharedTaskError
+from sharedtask.errors import SharedTaskError, count
 from sharedtask.evaluation.workers import Result
 from sharedtask.execution.cases import CaseJob, CaseResult, run_case
 from sharedtask.execution.sessions import ENDED, Sessions
@@ -35,6 +35,8 @@ log = logging.getLogger(__name__)
 POLL_SECONDS = 0.03
 POLLS_BETWEEN_CHECKS = 150
 WAIT_FOR_WORKERS_SECONDS = 600
+# The name that Dask's own tools give this resource.
+GPU = "GPU"
 Packed = dict[str, bytes]
 
 
@@ -117,9 +119,11 @@ def _run_on_worker(
     requests = distributed.Queue(key, client)
 
     def relay(service: str, header: dict[str, Any], body: bytes) -> Message:
-        replies = distributed.Queue(attempt, client)
+        # A queue for each call, since a program may make several at once.
+        call = uuid.uuid4().hex
+        replies = distributed.Queue(call, client)
         try:
-            requests.put((worker.address, attempt, service, json.dumps(header), body))
+            requests.put((worker.address, attempt, call, service, json.dumps(header), body))
             while not stop.wait(POLL_SECONDS):
                 if replies.qsize():
                     written, arrays = replies.get()
@@ -250,9 +254,24 @@ class ClusterWorkers(WorkerPool):
         finally:
             future.release()
 
-    def _submit(self, function: Callable[..., object], *arguments: Any, key: str | None = None) -> Any:
+    def _submit(
+        self, function: Callable[..., object], *arguments: Any, key: str | None = None, gpus: int = 0
+    ) -> Any:
         # Bound in advance, since Dask would search the arguments for keys and tasks of its own.
-        return self._client.submit(partial(function, *arguments), key=key or f"sharedtask-{uuid.uuid4().hex}")
+        return self._client.submit(
+            partial(function, *arguments),
+            key=key or f"sharedtask-{uuid.uuid4().hex}",
+            resources={GPU: gpus} if gpus else None,
+        )
+
+    def _require_gpus(self, needed: int) -> None:
+        """Dask would wait for ever for a worker that has them."""
+        workers = self._client.sync(self._client.scheduler.identity)["workers"].values()
+        if workers and all(worker["resources"].get(GPU, 0) < needed for worker in workers):
+            raise SharedTaskError(
+                f"The task's budget has {count(needed, 'GPU')}, and no worker of the cluster has as many. "
+                f"Start a worker that has them with `--resources {GPU}={needed}`."
+            )
 
     def call(self, function: Callable[..., Result], track: Track, *arguments: Any) -> Result:
         self._reconnect()
@@ -263,6 +282,8 @@ class ClusterWorkers(WorkerPool):
         self, track: Track, job: CaseJob, new_sessions: Callable[[], Sessions]
     ) -> tuple[CaseResult, Sessions]:
         self._reconnect()
+        if needed := track.task.spec.budget.gpus:
+            self._require_gpus(needed)
         # An image is large, so it travels only when the worker turns out not to have it.
         ended = self._try_case(track, job, None, new_sessions) if job.program.image else None
         ended = ended or self._try_case(track, job, _pack(job.program), new_sessions)
@@ -278,10 +299,10 @@ class ClusterWorkers(WorkerPool):
         attempts: dict[str, Sessions] = {}
         failures: list[Exception] = []
 
-        def answer(attempt: str, service: str, written: str, body: bytes) -> None:
+        def answer(attempt: str, call: str, service: str, written: str, body: bytes) -> None:
             try:
                 header, arrays = attempts[attempt].handle(service, json.loads(written), bytes(body))
-                replies = distributed.Queue(attempt, self._client)
+                replies = distributed.Queue(call, self._client)
                 replies.put((json.dumps(header), arrays))
                 replies.close()
             except Exception as error:
@@ -302,7 +323,15 @@ class ClusterWorkers(WorkerPool):
                 threading.Thread(target=answer, args=request, daemon=True).start()
 
         try:
-            future = self._submit(_run_on_worker, self._address(track), job, packed, key, key=key)
+            future = self._submit(
+                _run_on_worker,
+                self._address(track),
+                job,
+                packed,
+                key,
+                key=key,
+                gpus=track.task.spec.budget.gpus,
+            )
             ended = self._await(future, take_requests)
         finally:
             for sessions in attempts.values():

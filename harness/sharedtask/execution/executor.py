@@ -3,18 +3,18 @@
 import dataclasses
 import logging
 import platform
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-from sharedtask.errors import SharedTaskError, quote
+from sharedtask.errors import MissingDataError, SharedTaskError, quote
 from sharedtask.execution.cases import CaseJob, CaseResult, limits_of, private_paths
 from sharedtask.execution.failures import report_troubles
 from sharedtask.execution.plans import Plan, RunOptions
-from sharedtask.execution.provenance import KEPT_PROGRAM, RunSource
+from sharedtask.execution.provenance import KEPT_PROGRAM, RunShared, RunSource
 from sharedtask.execution.services import checked_settings, services
 from sharedtask.execution.sessions import Sessions
 from sharedtask.execution.workers import WorkerPool
@@ -30,9 +30,11 @@ from sharedtask.intake.admission import (
 )
 from sharedtask.model.programs import Program
 from sharedtask.model.records import CaseRecord, Outcome, Run
+from sharedtask.model.shared import Shared
 from sharedtask.model.track import Track
 from sharedtask.progress import Progress
 from sharedtask.sandbox import backends, cpus
+from sharedtask.sandbox.entry import machine_secrets
 from sharedtask.sandbox.staging import PARTICIPANT
 from sharedtask.store.layout import Store
 from sharedtask.store.runs import StoredRun
@@ -52,6 +54,18 @@ def _runtime_versions(program: Program) -> dict[str, str]:
     return {**{name: version(name) for name in PROGRAM_LIBRARIES}, "python": platform.python_version()}
 
 
+def _never_shared(track: Track, store: Path) -> Iterator[Path]:
+    """The task's datasets have the same shared folders, so those may hold the truth of none."""
+    yield from (store, track.finder.data_folder, track.task.path, *machine_secrets())
+    if track.practice:
+        return
+    yield from track.kind.scorer_files(track.finder).values()
+    for source in track.task.sources.values():
+        with suppress(MissingDataError):
+            files = source.files(track.finder)
+            yield from (files[role] for role in files if role.partition("/")[0] not in source.public_files)
+
+
 class Executor:
     def __init__(self, store: Store, workers: WorkerPool, track: Track, options: RunOptions) -> None:
         self.workers = workers
@@ -66,9 +80,14 @@ class Executor:
         }
         self._budget_hash = digest(asdict(limits_of(track.task.spec.budget)))
         self._said: set[str] = set()
+        self._found: dict[str, Shared] = {}
 
     def load(self, folder: Path) -> Program:
         program = Program.load(folder, private_paths(self.track, self._store_folder))
+        self._require_no_truth(folder, program.files)
+        return program
+
+    def _require_no_truth(self, folder: Path, hashes: Mapping[str, str]) -> None:
         track = self.track
         # Not a scorer's files, since a program may well have the same program.toml.
         files = {} if track.practice else track.source.files(track.finder)
@@ -77,13 +96,25 @@ class Executor:
             for role, path in files.items()
             if role.partition("/")[0] not in track.source.public_files
         }
-        for name, found in program.files.items():
+        for name, found in hashes.items():
             if found in hidden:
                 raise SharedTaskError(
                     f"{folder / name} is the dataset's file {hidden[found]}, "
                     "which a program must not see. Remove it."
                 )
-        return program
+
+    def _shared(self, plan: Plan) -> RunShared:
+        """What the plan's program is lent. Raises if that is missing, or holds what it must not see."""
+        key = digest(plan.commits)
+        if key not in self._found:
+            shared = self.track.shared(plan.commits)
+            shared.require_none_of(_never_shared(self.track, self._store_folder))
+            for name, folder in shared.folders.items():
+                self._require_no_truth(folder, shared.files[name])
+            for sentence in shared.absent:
+                self._say_once(f"{sentence} The program runs without it.")
+            self._found[key] = shared
+        return RunShared(models=self._found[key].commits, folders=self._found[key].folder_hashes)
 
     def execute(self, plans: Sequence[Plan], replace: bool = False) -> list[Run]:
         """Each plan's run. One that is already stored, from the same program and input, is not made again."""
@@ -158,10 +189,13 @@ class Executor:
 
     def _identity(self, plan: Plan) -> str:
         helpers = _participant_hash() if plan.origin == "baseline" else None
+        # What releases lacked counts only where a task uses it, so that their runs stay current.
+        later = {"gpus": self.track.task.spec.budget.gpus, **self._shared(plan).model_dump()}
         conditions = (
             self._budget_hash,
             self.options.no_sandbox,
             *self.track.task.spec.environment.requirements,
+            *((name, value) for name, value in later.items() if value),
         )
         return digest(plan.program.hash, helpers, self.track.input_hashes, self.track.manifests, conditions)
 
@@ -204,6 +238,7 @@ class Executor:
             may_install=options.install,
             store=self._store_folder,
             wheels=plan.wheels,
+            commits=self._shared(plan).models,
         )
         team_pays = plan.charges_team(track) and not rehearsal
         result, sessions = self.workers.run_case(
@@ -230,6 +265,8 @@ class Executor:
             },
             versions={**track.versions, **_runtime_versions(plan.program)},
         )
+        if (shared := self._shared(plan)) != RunShared():
+            run = run.with_extra(shared)
         for meter in self._meters.values():
             if facts := meter.facts(plan, run):
                 run = run.with_extra(facts)

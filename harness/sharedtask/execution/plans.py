@@ -8,7 +8,7 @@ from typing import Literal
 from sharedtask.errors import SharedTaskError
 from sharedtask.intake.admission import Applicant
 from sharedtask.model.programs import Program, Wheel
-from sharedtask.model.records import Role
+from sharedtask.model.records import Role, Run
 from sharedtask.model.track import Track
 from sharedtask.phases.settings import Membership
 
@@ -47,6 +47,10 @@ class Plan:
     rerun_of: str | None = None
     wheels: Sequence[Wheel] = ()
     """What to install in place of whatever the requirements lead to today."""
+    commits: Mapping[str, str] = field(default_factory=dict)
+    """The commit of each shared model, in place of today's."""
+    replays: Run | None = None
+    """The run whose recorded replies a service gives again, if it keeps them."""
     attempt: str = field(init=False, default_factory=lambda: uuid.uuid4().hex[:12])
 
     @property

@@ -15,6 +15,18 @@ class CasePackages(Record):
     packages: list[Wheel] = Field([])
 
 
+class CaseGpus(Record):
+    gpus: list[str] = Field([])
+    """Their CDI names."""
+
+
+class RunShared(Record):
+    models: dict[str, str] = Field({})
+    """The commit of each shared model."""
+    folders: dict[str, str] = Field({})
+    """The hash of each shared folder."""
+
+
 class RunSource(Record):
     rerun_of: str | None = None
     """The table and name of the run whose kept program made this one."""

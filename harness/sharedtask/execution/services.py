@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from sharedtask.analysis.model import AnalysisHooks
 
 # By name, so that the core imports none of them.
-BUNDLED = ("sharedtask.quantumclef.service:AnnealerService",)
+BUNDLED = ("sharedtask.quantumclef.service:AnnealerService", "sharedtask.gateway.service:GatewayService")
 Rehearsal = Callable[[Plan], list[CaseRecord]]
 
 

@@ -24,6 +24,9 @@ class Session(Protocol):
 
     def close(self) -> None: ...
 
+    def check(self, record: CaseRecord) -> None:
+        """Raises where the service, and not the program, is to blame for how the case ended."""
+
     def facts(self) -> Record:
         """Further keys of the case's record."""
 
@@ -58,6 +61,7 @@ class Sessions:
 
     def recorded_in(self, record: CaseRecord) -> CaseRecord:
         for session in self._opened.values():
+            session.check(record)
             warnings = [Problem("warning", None, warning) for warning in session.warnings]
             update: dict[str, object] = {"problems": [*record.problems, *warnings]}
             if session.over_budget:

@@ -14,6 +14,8 @@ from pydantic import (
     Field,
     StringConstraints,
     ValidationError,
+    ValidationInfo,
+    field_validator,
 )
 
 from sharedtask.errors import SharedTaskError, nearest, printable, quote, some
@@ -74,6 +76,8 @@ class Budget(Settings):
     output: Bytes = Field(10**9, description="The size of the output folder")
     scratch: Bytes = Field(10**10, description="The size of the scratch folder")
     logs: Bytes = Field(10**7, description="stdout and stderr together")
+    gpus: int = Field(0, ge=0, description="Devices of its own for each case")
+    tokens: int | None = Field(None, gt=0, description="Of language models, in and out, for each case")
     annealing_seconds: float = Field(14400, ge=0, description="Simulated and emulated, for each team")
     qpu_seconds: float = Field(120, ge=0, description="Quantum and hybrid, for each team")
     chip: Literal["pegasus", "zephyr"] = Field("pegasus", description="The chip that problems must fit")
@@ -121,8 +125,37 @@ def _only_names_and_versions(requirements: list[str]) -> list[str]:
 Requirements = Annotated[list[str], AfterValidator(_only_names_and_versions)]
 
 
+def _names_of_models(models: list[str]) -> list[str]:
+    part = r"\w+(?:[.-]\w+)*"
+    for written in models:
+        if not re.fullmatch(rf"{part}(/{part})?(@{part}(/{part})*)?", written, re.ASCII):
+            raise ValueError(
+                f'{quote(written)} is not a name on Hugging Face, like "google/flan-t5-small". '
+                "List a folder of your own under folders"
+            )
+    if len({written.partition("@")[0].casefold() for written in models}) < len(models):
+        raise ValueError("a model is listed twice. Programs load it by name, so it has one revision")
+    return models
+
+
+def _public_addresses(indexes: list[str]) -> list[str]:
+    if not all(re.fullmatch(r"(https?|file)://[^\s@]+", index) for index in indexes):
+        raise ValueError(
+            'write each like "https://download.pytorch.org/whl/cpu", with no password, since teams see it'
+        )
+    return indexes
+
+
 class Environment(Settings):
     requirements: Requirements = Field([], description="Python packages for every program of the task")
+    indexes: Annotated[list[str], AfterValidator(_public_addresses)] = Field(
+        [], description="Further package indexes, such as that of PyTorch's CPU build"
+    )
+    models: Annotated[list[str], AfterValidator(_names_of_models)] = Field(
+        [], description="Hugging Face names, optionally with @REVISION, which programs load by name"
+    )
+    folders: dict[Name, str] = Field({}, description="Name = path. Programs read them in SHAREDTASK_SHARED")
+    language_models: list[str] = Field([], description="Those that programs may call through the gateway")
 
 
 class Spec(Settings):
@@ -138,6 +171,14 @@ class Spec(Settings):
     matching: Matching = Field(default_factory=Matching)
     protocol: dict[str, Any] = Field({}, description="The kind's own settings")
     datasets: dict[Name, dict[str, Any]] = Field(min_length=1)
+
+    @field_validator("environment")
+    @classmethod
+    def _with_a_budget(cls, environment: Environment, known: ValidationInfo) -> Environment:
+        budget = known.data.get("budget")
+        if environment.language_models and budget and budget.tokens is None:
+            raise ValueError("language_models needs tokens in [budget], which is what one case may spend")
+        return environment
 
 
 Model = TypeVar("Model", bound=BaseModel)

@@ -22,6 +22,7 @@ from sharedtask.model.listing import Listing
 from sharedtask.model.old_data import is_from_version_0_2
 from sharedtask.model.records import Measure, Scoring, place_of
 from sharedtask.model.registry import scorer_hash
+from sharedtask.model.shared import Shared
 from sharedtask.model.source import Finder
 from sharedtask.model.task import Exported, Task
 
@@ -103,6 +104,13 @@ class Track:
         if case not in self._listings:
             self._listings[case] = self.kind.listing(self.data, case)
         return self._listings[case]
+
+    def shared(self, commits: Mapping[str, str] | None = None) -> Shared:
+        """The task's models and folders. A practice run goes on without those that are not here."""
+        found = Shared.find(self.task.id, self.task.spec.environment, self.finder, commits or {})
+        if not self.practice:
+            found.require_all()
+        return found
 
     @cached_property
     def files(self) -> dict[str, Path]:

@@ -18,6 +18,13 @@ class Port:
     serve: Callable[[socket.socket], None]
     """Is given the listening socket, which it then owns. It must not block."""
 
+    def open_here(self) -> str:
+        """Serve on this machine's loopback, for a program that has no sandbox. Gives the address."""
+        listener = socket.create_server(("127.0.0.1", 0), backlog=1024)
+        address = self.address.format(port=listener.getsockname()[1])
+        self.serve(listener)
+        return address
+
 
 @dataclass(frozen=True, kw_only=True)
 class Provisions:

@@ -2,7 +2,6 @@
 
 import os
 import signal
-import socket
 import subprocess
 import sys
 import threading
@@ -23,10 +22,7 @@ POLL_SECONDS = 0.05
 def run_unconfined(job: Job, stop: threading.Event) -> JobEnding:
     link_lent(job.folder, job.provisions)
     seen = {name: str(path) for name, path in places(job).items()}
-    for variable, port in job.provisions.ports.items():
-        listener = socket.create_server(("127.0.0.1", 0), backlog=1024)
-        seen[variable] = port.address.format(port=listener.getsockname()[1])
-        port.serve(listener)
+    seen |= {variable: port.open_here() for variable, port in job.provisions.ports.items()}
     # Windows starts no program without the first, and has no home folder without the second.
     windows = {"SYSTEMROOT": os.environ.get("SYSTEMROOT", ""), "USERPROFILE": seen["scratch"]}
     shipped_bytes = program_bytes(job)

@@ -41,6 +41,13 @@ def _shared_arrays(module: "Any") -> None:
         module.Arena._dir_candidates = []
 
 
+def _tensors(module: "Any") -> None:
+    if _shared_memory_is_closed():
+        from sharedtask.participant import _tensors
+
+        _tensors.install()
+
+
 class _AfterImport:
     def __init__(self) -> None:
         self.waiting = {
@@ -48,6 +55,7 @@ class _AfterImport:
             "homebase": _embedding_cache,
             "multiprocessing": _semaphores,
             "multiprocessing.heap": _shared_arrays,
+            "torch": _tensors,
         }
 
     def find_spec(self, name: str, path: "Any", target: "Any" = None) -> "Any":

@@ -7,6 +7,7 @@ from typing import Any
 
 from sharedtask.errors import printable, some
 from sharedtask.files import digest
+from sharedtask.model.records import CaseRecord
 from sharedtask.participant._wire import Message
 from sharedtask.quantumclef.annealing.child import Child
 from sharedtask.quantumclef.annealing.chips import CHIPS, Chip
@@ -61,6 +62,9 @@ class Broker:
         self._closing = threading.Event()
         self._why_closed = ""
         self._busy = threading.Lock()
+
+    def check(self, record: CaseRecord) -> None:
+        """The program is told of a solver's failure, and may go on without that problem."""
 
     def facts(self) -> CaseAnnealing:
         return CaseAnnealing(ledger=self.ledger)
