@@ -146,12 +146,13 @@ class Team:
         return person
 
     def card(self):
-        page = self.site.organiser.get("/organiser/teams").text
-        return page.partition(f"<strong>{html.escape(self.name)}</strong>")[2]
+        return self.site.organiser.get(f"/organiser/teams/{self.number}").text
 
     @property
     def number(self):
-        return re.search(r"/organiser/teams/(\d+)", self.card())[1]
+        page = self.site.organiser.get("/organiser/teams", params={"q": self.name}).text
+        links = re.findall(r'href="/organiser/teams/(\d+)"><strong>([^<]*)<', page)
+        return next(number for number, name in links if html.unescape(name) == self.name)
 
 
 class Visitor:
@@ -177,6 +178,12 @@ class Visitor:
 
     def read(self, path):
         return text_of(self.get(path))
+
+    def new_token(self):
+        return re.search(r"st_[\w-]+", self.get(self.do("/team/tokens").headers["Location"]).text)[0]
+
+    def log_in(self, password=PASSWORD):
+        return self.post("/login", login=self.email, password=password)
 
     def sign_up(self, path="/register"):
         self.do(path, name="Somebody", email=self.email, password1=PASSWORD, password2=PASSWORD)
@@ -280,7 +287,9 @@ class Site:
         return self._organiser
 
     def leaderboard(self, phase, task="toy"):
-        return self.http.get("/api/v1/leaderboard", params={"task": task, "phase": phase})
+        return self.http.get(
+            "/api/v1/leaderboard", params={"task": task} | ({"phase": phase} if phase else {})
+        )
 
     def ranking(self, phase):
         return [(row["run"], row["scores"]["right"]) for row in self.leaderboard(phase).json()["rows"]]

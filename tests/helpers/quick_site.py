@@ -6,13 +6,14 @@ It starts in a fraction of a second. What depends on processes, sockets or time 
 import os
 import shutil
 import time
-from contextlib import chdir
+from contextlib import ExitStack, chdir
 from functools import cache
 from pathlib import Path
 from unittest import mock
 
 import httpx
 from django.conf import settings
+from django.core.cache import caches
 from django.db import connection
 from django.test import Client
 
@@ -43,6 +44,7 @@ class QuickSite(Site):
 
     def __init__(self, root):
         super().__init__(root)
+        self._held = ExitStack()
         self.transport = httpx.MockTransport(self._respond)
         self.http = httpx.Client(base_url=URL, transport=self.transport)
 
@@ -53,6 +55,7 @@ class QuickSite(Site):
         database = _empty_database(Path(os.environ["SHAREDTASK_CACHE"]).with_name("empty-site"))
         from sharedtask.server import live, templating
         from sharedtask.server.accounts import throttle
+        from sharedtask.server.locks import holding
         from sharedtask.server.processes.chores import Chores
         from sharedtask.server.processes.starting import prepare
 
@@ -67,11 +70,14 @@ class QuickSite(Site):
         for cached in (live.live, live.kept_open, templating.notices):
             cached.cache_clear()
         throttle._limiter.storage.reset()
+        caches["default"].clear()
         self.said = prepare(setup)
         self._chores = Chores()
+        self._held.enter_context(holding("files-0"))
         self.work()
 
     def stop(self):
+        self._held.close()
         connection.close()
 
     def work(self):

@@ -1,15 +1,13 @@
 """Accounts, the organiser's acts, and edits of campaign.toml while the site is up."""
 
 import re
-import sqlite3
 import subprocess
 import sys
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
 
-from live_site import PASSWORD, Site, Visitor, answer, text_of, toy_campaign
+from live_site import Site, Visitor, answer, text_of, toy_campaign
 from support import wait_until, write
 
 PHASES = {
@@ -31,18 +29,6 @@ def site(tmp_path_factory):
 
 def logged(site, words):
     return re.search(rf"\d\d:\d\d UTC {site.organiser.email} {words}", site.organiser.read("/organiser/log"))
-
-
-def test_a_grant_gives_one_team_more_time_or_attempts(site):
-    team, other = site.team(), site.team()
-    team.submit("once")
-    assert (team.post("once").status_code, team.post("past").status_code) == (429, 403)
-    tomorrow = f"{datetime.now(UTC) + timedelta(days=1):%Y-%m-%dT%H:%M}"
-    site.organiser.do(f"/organiser/teams/{team.number}/grant", phase="past", closes=tomorrow)
-    site.organiser.do(f"/organiser/teams/{team.number}/grant", phase="once", attempts=1)
-    assert [team.post(phase).status_code for phase in ("past", "once", "once")] == [202, 202, 429]
-    assert team.limit("past")["closes"].startswith(tomorrow) and other.post("past").status_code == 403
-    assert logged(site, f"Granted {team.name} 1 more attempt in the phase once")
 
 
 def test_a_retry_scores_what_the_scorer_failed_on(site):
@@ -160,47 +146,6 @@ def test_an_emptied_file_does_not_open_everything(site):
     with site.edited((site.root / "campaign.toml").read_text(), ""):
         assert "There would be no phase" in site.organiser.read("/organiser")
         assert site.leaderboard("strict").status_code == 403
-
-
-def test_closed_registration_still_lets_invited_people_in(site):
-    with site.edited('"open"', '"closed"'):
-        assert site.http.get("/register").status_code == 403
-        team = site.team()
-        assert f"Team {team.name}" in team.member().read("/team")
-
-
-def test_a_suspended_team_and_a_revoked_token_are_shut_out_and_no_token_is_stored(site):
-    team = site.team()
-    member = team.member()
-    token = re.search(r"st_[\w-]+", member.post("/team/tokens", label="laptop").text)[0]
-    with sqlite3.connect(site.root / "server/database.sqlite3") as database:
-        assert token not in "".join(database.iterdump())
-    headers = {"Authorization": f"Bearer {token}"}
-    assert site.http.get("/api/v1/me", headers=headers).json()["team"] == team.name
-    member.do(re.search(r"/team/members/\d+/remove", member.get("/team").text)[0])
-    assert site.http.get("/api/v1/me", headers=headers).status_code == 401
-    site.organiser.do(f"/organiser/teams/{team.number}", act="suspend")
-    assert team.post("dev").status_code == 403 and logged(site, f"Suspended the team {team.name}")
-
-
-def test_logins_are_throttled_however_the_address_is_spelt(site):
-    person, guesser = Visitor(site).sign_up(), Visitor(site)
-    spellings = [person.email, person.email.upper(), f" {person.email}", person.email.title(), person.email]
-    assert {guesser.post("/login", username=name, password="guess").status_code for name in spellings} == {
-        200
-    }
-    assert guesser.post("/login", username=person.email, password=PASSWORD).status_code == 429
-
-
-def test_without_mail_the_organiser_passes_on_a_link_for_a_new_password(site):
-    person, again = Visitor(site).sign_up(), Visitor(site)
-    again.do("/password/forgotten", email=person.email.upper())
-    link = re.search(rf"{person.email} (\S+)", site.organiser.read("/organiser"))[1]
-    form = again.get(link).headers["Location"]
-    again.do(form, new_password1=f"new {PASSWORD}", new_password2=f"new {PASSWORD}")
-    again.do("/login", username=person.email, password=f"new {PASSWORD}")
-    assert again.get(link).status_code == 404 and person.email not in site.organiser.read("/organiser")
-    assert person.get("/team").headers["Location"].startswith("/login")
 
 
 def test_a_second_server_is_refused(site):

@@ -47,6 +47,7 @@ TOKENS = {"rival's token", "owner's token"}
 OWNER = {"owner", "organiser"}
 ORGANISER = {"organiser"}
 NOBODY = set()
+TEAM_ACTS = ("decline", "approve", "suspend", "lift", "rename", "delete")
 # Each route, and for each request to it the roles that get through. A POST has its form.
 ROUTES = {
     "healthz": [("/healthz", EVERYONE)],
@@ -66,13 +67,29 @@ ROUTES = {
         ("/downloads/json/open/toy/open", NOBODY),
         ("/downloads/csv/blind/toy/blind", ORGANISER),
     ],
+    "pages/<slug:slug>": [("/pages/rules", EVERYONE), ("/pages/campaign", NOBODY)],
+    "pictures/<slug:folder>/<str:name>": [("/pictures/tasks/open.txt", NOBODY)],
+    "compare/<path:key>": [("/compare/open/toy/open", EVERYONE), ("/compare/blind/toy/blind", ORGANISER)],
+    "terms": [("/terms", NOBODY)],
+    "account": [("/account", LOGGED_IN)],
+    "account/delete": [("/account/delete", LOGGED_IN - ORGANISER, {})],
+    r"^account/confirm/(?P<key>[-:\w]+)$": [("/account/confirm/wrong", EVERYONE)],
+    "password/set": [("/password/set", LOGGED_IN)],
+    "password/asked": [("/password/asked", NOBODY)],
+    "password/done": [("/password/done", NOBODY)],
+    r"^password/key/(?P<uidb36>[0-9A-Za-z]+)-(?P<key>[-\w]+)$": [("/password/key/1-wrong", EVERYONE)],
+    "login/cancelled": [("/login/cancelled", EVERYONE)],
+    "login/failed": [("/login/failed", NOBODY)],
+    "login/new": [("/login/new", NOBODY)],
+    "login/<slug:provider_id>": [("/login/own", NOBODY)],
+    "login/<slug:provider_id>/callback": [("/login/own/callback", NOBODY)],
     "register": [("/register", EVERYONE)],
     "first-organiser/<str:code>": [("{first_link}", NOBODY), ("{first_link}", NOBODY, {})],
     "join/<slug:code>": [("/join/wrong", NOBODY), ("{invitation}", EVERYONE - MEMBERS)],
     "login": [("/login", EVERYONE)],
-    "logout": [("/logout", NOBODY)],
+    "logout": [("/logout", EVERYONE)],
     "password/forgotten": [("/password/forgotten", EVERYONE)],
-    "password/new/<str:uidb64>/<str:token>": [("/password/new/MQ/wrong", NOBODY)],
+    "password/new/<str:person>/<str:token>": [("/password/new/MQ/wrong", EVERYONE)],
     "password/change": [("/password/change", LOGGED_IN)],
     "team": [("/team", LOGGED_IN)],
     "team/invite": [("/team/invite", APPROVED, {"email": "friend@example.org"})],
@@ -87,6 +104,10 @@ ROUTES = {
         ("/input/future/toy/future", NOBODY),
         ("/input/..%2F..%2Ftasks/open.txt", NOBODY),
     ],
+    "starter-kit/<path:key>": [
+        ("/starter-kit/hidden/toy/hidden", APPROVED | ORGANISER),
+        ("/starter-kit/future/toy/future", NOBODY),
+    ],
     "submit/<path:key>": [("/submit/open/toy/open", APPROVED), ("/submit/open/toy/open", APPROVED, "upload")],
     "submissions/<slug:receipt>": [("/submissions/{invalid}", OWNER), ("/submissions/{blind}", OWNER)],
     "submissions/<slug:receipt>/files/<int:number>": [("/submissions/{invalid}/files/0", OWNER)],
@@ -98,11 +119,29 @@ ROUTES = {
     ],
     "organiser": [("/organiser", ORGANISER)],
     "organiser/teams": [("/organiser/teams", ORGANISER)],
-    "organiser/teams/<int:number>": [("/organiser/teams/{team}", ORGANISER, {"act": "approve"})],
+    "organiser/teams/<int:number>": [
+        ("/organiser/teams/{team}", ORGANISER),
+        *(("/organiser/teams/{spare}", ORGANISER, {"act": act, "name": "Other"}) for act in TEAM_ACTS),
+    ],
+    "organiser/teams/approve": [("/organiser/teams/approve", ORGANISER, {"team": "{team}"})],
+    "organiser/teams/<int:number>/grants/<int:grant>/revoke": [
+        ("/organiser/teams/{team}/grants/999/revoke", ORGANISER, {})
+    ],
+    "organiser/class-list": [("/organiser/class-list", ORGANISER), ("/organiser/class-list", ORGANISER, {})],
+    "organiser/lists/<str:name>": [
+        (f"/organiser/lists/{name}.csv", ORGANISER) for name in ("teams", "runs", "invitations")
+    ],
+    "organiser/people": [("/organiser/people", ORGANISER)],
+    "organiser/people/<int:number>/demote": [("/organiser/people/2/demote", ORGANISER, {})],
+    "organiser/people/<int:number>/link": [("/organiser/people/2/link", ORGANISER, {})],
+    "organiser/mail": [("/organiser/mail", ORGANISER, {"act": act}) for act in ("retry", "discard")],
+    "organiser/disk": [("/organiser/disk", ORGANISER)],
+    "organiser/retry": [("/organiser/retry", ORGANISER, {})],
+    "organiser/release/<str:phase>/units": [("/organiser/release/open/units", NOBODY, {"sure": "on"})],
     "organiser/teams/<int:number>/grant": [
         ("/organiser/teams/{team}/grant", ORGANISER, {"phase": "open", "attempts": "1"})
     ],
-    "organiser/people/<int:number>/promote": [("/organiser/people/1/promote", ORGANISER, {})],
+    "organiser/people/promote": [("/organiser/people/promote", ORGANISER, {"email": "{address}"})],
     "organiser/submissions": [("/organiser/submissions", ORGANISER)],
     "organiser/submissions/<slug:receipt>": [
         ("/organiser/submissions/{invalid}", ORGANISER, {"act": "retry"})
@@ -141,16 +180,16 @@ SECRETS = {
     '"right": 0.35': NOBODY,
     "HIDDEN-INPUT-TEXT": ORGANISER,
 }
+TIMES = r"\d{4}-\d\d-\d\d[T ][\d:.]+|\d\d:\d\d UTC"
 LEAKING = 'text="HIDDEN-$(head -1 "$SHAREDTASK_INPUT/items.txt")"\necho $text\necho $text >&2\n'
 
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
-    with QuickSite(
-        toy_campaign(
-            tmp_path_factory.mktemp("campaign"), PHASES, top='registration = "open"\nannealers = ["S"]'
-        )
-    ) as site:
+    root = tmp_path_factory.mktemp("campaign")
+    (root / "rules.md").write_text("# Rules")
+    top = 'registration = "open"\nannealers = ["S"]\npages = ["rules.md"]'
+    with QuickSite(toy_campaign(root, PHASES, top=top)) as site:
         yield site
 
 
@@ -177,6 +216,8 @@ def scene(site):
         "problem": sent.json()["id"],
         "first_link": site.first_link,
         "team": owner.number,
+        "spare": site.team().number,
+        "address": people["teamless"].email,
         "invitation": re.search(r"/join/\w+", site.team().card())[0],
         "remove_member": re.search(r'(/team/members/\d+/remove)"(?:(?!</form>).)*>Remove<', page, re.S)[1],
         "revoke_token": re.findall(r"/team/tokens/\d+/revoke", page)[-1],
@@ -270,14 +311,14 @@ def test_what_a_program_wrote_on_hidden_input_is_withheld_until_the_organiser_re
     seen = [team.get("submissions"), site.leaderboard("hidden"), *map(site.http.get, public)]
     assert not any("INPUT-TEXT" in response.text for response in seen)
     assert team.post("hidden", route="checks").status_code == 403
-    site.organiser.do(f"/organiser/submissions/{found[1]['id']}", act="release-output")
+    site.organiser.do(f"/organiser/submissions/{found[1]['id']}", act="release-output", sure="on")
     assert "HIDDEN-INPUT-TEXT" in team.read(found[1]["id"])["problems"][0]["message"]
 
 
 def _without_names(text, team, found):
     for own in (team.name, team.token, *(found[key] for key in ("id", "sha256"))):
         text = text.replace(own, "")
-    return re.sub(r"\d{4}-\d\d-\d\d[T ][\d:.]+|/join/\w+|person\d+|\(\d+ Bytes\)", "", text)
+    return re.sub(rf"{TIMES}|/join/\w+|person\d+|\(\d+ bytes\)", "", text)
 
 
 def test_a_blind_phase_looks_the_same_for_a_perfect_run_and_a_hopeless_one(site):
@@ -320,7 +361,8 @@ def test_a_public_share_shows_nothing_of_the_other_units_and_the_release_uses_on
 
     def everything():
         paths = ["/leaderboards/shared/toy/shared?runs=all", "/downloads/csv/shared/toy/shared?runs=all"]
-        return [site.leaderboard("shared").text, *(text_of(site.http.get(path)) for path in paths)]
+        texts = [site.leaderboard("shared").text, *(text_of(site.http.get(path)) for path in paths)]
+        return [re.sub(TIMES, "", text) for text in texts]
 
     first.submit("shared", answer(public), id="fitted")
     second.submit("shared", answer(set()), id="x")

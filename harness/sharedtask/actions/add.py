@@ -35,15 +35,14 @@ def add(
     phase: str | None,
     describing: Describing,
 ) -> FilesResult:
-    """Without a `phase`, a run joins its table's strictest."""
     store = campaign.store
-    phases = rules_of(campaign).file
+    rules = rules_of(campaign)
     router = Router(campaign, scope, TeamsInNames(team, list(read_teams(teams))))
     adder = Adder(
         store,
         checker_for(campaign, workers, problems, strict),
         replace,
-        phase_of=lambda track: phases.membership(track.task.id, track.stored_as, phase),
+        phase_of=lambda track: rules.joined(track, phase),
     )
     with Inbox() as inbox:
         result = conclude(adder.add(router.routes(paths, inbox)), feedback)

@@ -1,4 +1,4 @@
-"""Write the public input, and a spec with which participants validate and practise."""
+"""Write the public input, a starter kit, and a spec with which participants validate and practise."""
 
 import logging
 import shutil
@@ -7,6 +7,7 @@ from pathlib import Path
 
 import tomli_w
 
+from sharedtask.actions.starter_kit import kit_names, no_sample, own_sample, write_kit
 from sharedtask.campaign import CampaignFolders, Scope
 from sharedtask.errors import SharedTaskError
 from sharedtask.files import BUNDLED, DRAFT, write_synced
@@ -72,14 +73,14 @@ def _clear(folder: Path) -> None:
             entry.unlink()
 
 
-def _write(tracks: Sequence[Track], folder: Path) -> None:
+def _write(tracks: Sequence[Track], folder: Path, programs: bool) -> None:
     """In place, since the folder may be the one that the user stands in. The spec comes last."""
     task = tracks[0].task
     own_kind = kind_file(task.spec.kind, task.folder)
     cases = {
         Path(case_folder(track.variant, case)): (track, case) for track in tracks for case in track.cases
     }
-    names = {"task.toml", *(path.parts[0] for path in cases)}
+    names = {"task.toml", *kit_names(tracks), *(path.parts[0] for path in cases)}
     if own_kind:
         names.add(own_kind.name)
     write_synced(folder / UNFINISHED, "\n".join(sorted(names)).encode())
@@ -92,11 +93,20 @@ def _write(tracks: Sequence[Track], folder: Path) -> None:
             "The export includes %s, which participants need to validate. It must hold no secret.",
             own_kind.name,
         )
+    if not write_kit(tracks, folder, programs=programs):
+        log.warning("%s", no_sample(tracks[0]))
     (folder / "task.toml").write_text(_public_spec(tracks[0]), encoding="utf-8")
     (folder / UNFINISHED).unlink()
 
 
-def export(campaign: CampaignFolders, scope: Scope, folder: Path, *, given_before: bool = False) -> None:
+def export(
+    campaign: CampaignFolders,
+    scope: Scope,
+    folder: Path,
+    *,
+    given_before: bool = False,
+    programs: bool = True,
+) -> None:
     tracks = campaign.present(scope)
     first = tracks[0]
     if len({track.dataset for track in tracks}) > 1 or first.practice:
@@ -104,6 +114,7 @@ def export(campaign: CampaignFolders, scope: Scope, folder: Path, *, given_befor
     # Data that does not load is found before anything is written.
     first.check_data()
     refuse_telling_input(first, campaign.store.of(first), given_before)
+    own_sample(first)
     _clear(folder)
     if first.kind.cases_share_truth:
         for track in tracks:
@@ -113,4 +124,4 @@ def export(campaign: CampaignFolders, scope: Scope, folder: Path, *, given_befor
             "so this export reveals them. Tables mark "
             "run files, and programs run from now on, as having had access to them."
         )
-    _write(tracks, folder)
+    _write(tracks, folder, programs)

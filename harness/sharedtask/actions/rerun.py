@@ -163,8 +163,7 @@ class _Rerunner:
             return self.row(run.name, *_compare(run, executor.attempt(plan)[0]))
 
     def _plan(self, run: Run, program: Program, settings: dict[str, str]) -> Plan:
-        phases = rules_of(self.campaign).file
-        joined = phases.membership(self.target.task.id, self.target.stored_as, self.phase)
+        joined = rules_of(self.campaign).joined(self.target, self.phase)
         is_baseline = run.origin == "baseline"
         return Plan(
             program=program,

@@ -11,6 +11,7 @@ from sharedtask.execution.workers import WorkerPool
 from sharedtask.intake.admission import checked_id, checked_name
 from sharedtask.intake.describing import Describing
 from sharedtask.model.records import Entry, Outcome, Run, TrackResults
+from sharedtask.model.rehearsal import for_running
 from sharedtask.phases.edits import rules_of
 
 
@@ -44,10 +45,10 @@ def run(
     phase: str | None = None,
     describing: Describing,
 ) -> RunsMade:
-    """Without a `submission`, the id is the folder's name. Without a `phase`, the run joins the strictest."""
+    """Without a `submission`, the id is the folder's name."""
     made = RunsMade()
-    phases = rules_of(campaign).file
-    for track in campaign.present(scope):
+    rules = rules_of(campaign)
+    for track in map(for_running, campaign.present(scope)):
         executor = Executor(campaign.store, workers, track, options)
         program = executor.load(folder)
         plan = Plan(
@@ -56,7 +57,7 @@ def run(
             team=checked_name("team", team),
             submission=checked_id(submission or program.folder.name),
             settings=executor.settings,
-            phase=phases.membership(track.task.id, track.stored_as, phase),
+            phase=rules.joined(track, phase),
         )
         runs = executor.execute([plan, *repeats_of([plan], options.repeats)], replace)
         describing.apply(executor.store, runs[0].name)

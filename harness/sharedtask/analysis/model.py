@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import cached_property
 from typing import Any, Literal
 
@@ -91,6 +92,8 @@ class View:
     hooks: Sequence[AnalysisHooks] = ()
     unreleased: bool = False
     """The table holds what only the organiser may see so far."""
+    dated: bool = False
+    """Whether a column says when each run was sent."""
 
     @property
     def is_frozen(self) -> bool:
@@ -193,6 +196,14 @@ class Row:
     @property
     def run(self) -> Run | None:
         return self.entry.run if self.entry else None
+
+    @property
+    def is_late(self) -> bool:
+        return bool(self.entry and self.entry.late)
+
+    @property
+    def sent(self) -> datetime | None:
+        return datetime.fromisoformat(self.run.created) if self.run and self.run.is_submission else None
 
     @property
     def about(self) -> About:

@@ -11,6 +11,7 @@ NO_SANDBOX = Flag("no-sandbox", "†", "Ran without a sandbox.")
 SAW_LABELS = Flag(
     "saw-labels", "§", "Its authors had access to all folds, which reveal each other's hidden labels."
 )
+LATE = Flag("late", "¶", "Late: sent after the official results were released.")
 ACCEPTED = Flag(
     "earlier-input",
     "°",
@@ -80,7 +81,9 @@ def _flags(entry: Entry, status: str, view: View) -> list[Flag]:
     flags += [flag for hooks in view.hooks for flag in hooks.flags(entry)]
     if entry.accepted and status != "stale":
         flags.append(ACCEPTED)
-    if view.freeze and view.official is not None and run.created not in view.official:
+    if entry.late:
+        flags.append(LATE)
+    elif view.freeze and view.official is not None and run.created not in view.official:
         meaning = f"Unofficial: not in the freeze {view.freeze}. Such runs count in the adjusted p here."
         flags.append(Flag("unofficial", "*", meaning))
     return flags
@@ -100,9 +103,10 @@ def _without_stored_zero_warning(entry: Entry) -> Entry:
 def row_of(entry: Entry, scoring: Scoring, view: View) -> Row:
     run, status = entry.run, _status(entry, scoring)
     scores = entry.scores if status == run.role else None
+    names = {**(scoring.shown.renamed if scoring.shown else {}), **view.teams}
     return Row(
         name=run.name,
-        team=view.teams.get(run.team.casefold(), run.team) if run.team else None,
+        team=names.get(run.team.casefold(), run.team) if run.team else None,
         status=status,
         values=scores.values if scores else {},
         entry=_without_stored_zero_warning(entry),

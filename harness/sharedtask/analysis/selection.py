@@ -100,7 +100,7 @@ def _chosen(rows: Sequence[Row], rule: PerTeam) -> Row:
 def one_for_each_team(rows: Sequence[Row], rule: PerTeam, shown: Shown | None) -> dict[Row, list[Row]]:
     """The rows to show, each with the ranked runs whose scores had a say in choosing it.
 
-    Baselines and runs without a team all stay.
+    Baselines and runs without a team all stay, and a team's late runs have a row of their own.
     """
     teams: dict[object, list[Row]] = {}
     for row in rows:
@@ -108,7 +108,7 @@ def one_for_each_team(rows: Sequence[Row], rule: PerTeam, shown: Shown | None) -
         if run is None or run.origin == "baseline" or not run.team:
             teams[row] = [row]
         elif run.role == "ranked":
-            teams.setdefault(run.team.casefold(), []).append(row)
+            teams.setdefault((run.team.casefold(), row.is_late), []).append(row)
     by_scores = rule != "primary" and not (rule == "chosen" and shown and not shown.chosen_by_these_scores)
     chosen = {}
     for own in teams.values():

@@ -8,13 +8,13 @@ from contextlib import suppress
 from datetime import datetime
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Exit, Option, Typer
 
 from sharedtask.cli import options as o
 from sharedtask.cli.printing import print_lines
-from sharedtask.errors import SharedTaskError, printable
+from sharedtask.errors import SharedTaskError, choose, printable, quote
 from sharedtask.reading.problems import Problem
 
 log = logging.getLogger(__name__)
@@ -28,8 +28,10 @@ team = Typer(help="The teams of the campaign's site.", no_args_is_help=True, ric
 def _need_server() -> None:
     if os.name != "posix":
         raise SharedTaskError("The server needs Linux or macOS. On Windows, run it in WSL.")
-    if not all(map(find_spec, ("django", "ninja", "gunicorn"))):
-        raise SharedTaskError("The server needs Django. Install sharedtask with its `server` extra.")
+    if not all(map(find_spec, ("django", "allauth", "ninja", "gunicorn"))):
+        raise SharedTaskError(
+            "The server needs Django and its add-ons. Install sharedtask with its `server` extra."
+        )
 
 
 def serve(
@@ -71,9 +73,22 @@ def add_team(name: Annotated[str, Argument(metavar="NAME")]) -> None:
     print(starting.add_team(name))
 
 
+@team.command("list")
+def list_teams(
+    form: Annotated[Literal["text", "csv", "json"], Option("--format", case_sensitive=False)] = "text",
+    runs: o.Runs = None,
+) -> None:
+    """List each team's state, members and number of runs."""
+    from sharedtask.cli.opening import campaign_at
+    from sharedtask.server.terminal import Desk
+
+    print(Desk(campaign_at(runs)).members(form), end="")
+
+
 @team.command("suspend")
 def suspend_team(
     name: Annotated[str, Argument(metavar="NAME")],
+    reason: Annotated[str, Option(metavar="TEXT", help="What the team is told.")] = "",
     undo: Annotated[bool, Option("--undo", help="Lift the suspension.")] = False,
     runs: o.Runs = None,
 ) -> None:
@@ -81,7 +96,7 @@ def suspend_team(
     from sharedtask.cli.opening import campaign_at
     from sharedtask.server.terminal import Desk
 
-    print_lines([Desk(campaign_at(runs)).suspend(name, suspended=not undo)])
+    print_lines([Desk(campaign_at(runs)).suspend(name, suspended=not undo, reason=reason)])
 
 
 def shown_time(written: str) -> str:
@@ -119,11 +134,21 @@ def _result(found: dict[str, Any]) -> list[str]:
     return lines + _scores(found)
 
 
+def _answers(written: Sequence[str], keys: Sequence[str]) -> dict[str, str]:
+    if wrong := [each for each in written if "=" not in each]:
+        raise SharedTaskError(f"{quote(wrong[0])} is not an answer. Write KEY=TEXT.")
+    pairs = (each.partition("=") for each in written)
+    return {choose("question", key.strip(), keys): text for key, _, text in pairs}
+
+
 def submit(
     task: Annotated[str, Argument(metavar="TASK")],
     paths: Annotated[list[Path], Argument(metavar="PATH...", help="One run's files, or a program's folder.")],
     run_id: Annotated[str, Option("--id", metavar="ID", help="Your name for the run. Again, it revises it.")],
     describe: Annotated[str | None, Option(metavar="TEXT", help="What the run is.")] = None,
+    answer: Annotated[
+        list[str] | None, Option(metavar="KEY=TEXT", help="Answers one of the organiser's questions.")
+    ] = None,
     check: Annotated[bool, Option("--check", help="Only check the files, which is free.")] = False,
     as_json: o.Json = False,
     dataset: o.Dataset = None,
@@ -137,6 +162,8 @@ def submit(
     fields = {"task": task, "id": run_id, "description": describe}
     fields |= {"dataset": dataset, "variant": variant, "phase": phase}
     with _client(server) as client:
+        if answer:
+            fields |= _answers(answer, [question["key"] for question in client.get("/me")["questions"]])
         try:
             receipt = client.send(paths, fields, check)
         except RefusedError as refusal:
@@ -172,6 +199,7 @@ def _submission_lines(submissions: Sequence[dict[str, Any]]) -> list[str]:
     lines = ["Submissions, newest first:" if submissions else "There are no submissions yet."]
     for found in submissions:
         state = f"queued at place {found['place']}" if found["place"] else found["state"]
+        state = next((fate for fate in ("replaced", "withdrawn", "cancelled") if found.get(fate)), state)
         facts = (found["id"], shown_time(found["received"]), found["run_id"], _table(found), state)
         lines.append("  " + "  ".join([*facts, *_scores(found)[:1]]))
     return lines
@@ -189,6 +217,7 @@ def status(as_json: o.Json = False, server: Server = None) -> None:
         print(json.dumps({**me, "submissions": submissions, **more}, indent=1))
         return
     lines = [f"Team {me['team']}", *(f"Notice: {' '.join(text.split())}" for text in me["notices"]), ""]
+    lines += [f"Question {each['key']}: {each['text']}" for each in me.get("questions", [])]
     lines += [line for limit in me["limits"] for line in _limit_lines(limit)]
     lines += [f"{q['task']}: {q['seconds_left']:,.1f} s of {q['name']} left" for q in me["quotas"]]
     failures, checks = me["failures_left_this_hour"], me["checks_left_this_hour"]

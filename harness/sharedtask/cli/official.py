@@ -27,13 +27,18 @@ def withdraw(
 
 
 def primary(
-    campaign: shared.Folders, scope: shared.Tables, name: Annotated[str, Argument(metavar="RUN")]
+    campaign: shared.Folders,
+    scope: shared.Tables,
+    name: Annotated[str, Argument(metavar="RUN")],
+    undo: Annotated[bool, Option("--undo", help="Take the choice back.")] = False,
 ) -> None:
     """Name a team's primary run."""
     from sharedtask.actions.primary import primary
 
-    teams = primary(campaign, scope, name)
-    print_lines([f"{name} is the primary run of team {team} in {track}." for track, team in teams.items()])
+    teams, verb = primary(campaign, scope, name, undo=undo), "is not" if undo else "is"
+    print_lines(
+        [f"{name} {verb} the primary run of team {team} in {track}." for track, team in teams.items()]
+    )
 
 
 def accept(campaign: shared.Folders, scope: shared.Tables, workers: shared.Workers) -> None:

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from sharedtask.errors import SharedTaskError, count, match, printable, quote
 from sharedtask.evaluation.results import record_track
+from sharedtask.intake.describing import forget_earlier_choices
 from sharedtask.model.records import BASELINE_SUFFIX, BASELINE_TEAM, CaseRecord, Outcome, Role, Run
 from sharedtask.model.track import Track
 from sharedtask.phases.settings import Membership
@@ -205,4 +206,6 @@ def set_withdrawn(track: Track, store: TrackStore, name: str, withdrawn: bool) -
                 _check_cap(track, store, stored.run.team, name, stored.run.phase)
             except SharedTaskError as error:
                 raise SharedTaskError(f"{quote(name)} cannot return: {error}") from None
+        if withdrawn:
+            forget_earlier_choices(store, stored.run)
         stored.set_withdrawn(withdrawn)

@@ -6,12 +6,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from sharedtask.errors import SharedTaskError, count, printable, quote
+from sharedtask.model.records import LONGEST_TAG, MOST_TAGS, Run
 from sharedtask.store.files import now
 from sharedtask.store.tracks import TrackStore
 
 LONGEST_DESCRIPTION = 1000
-LONGEST_TAG = 60
-MOST_TAGS = 20
 
 
 def tag_value(written: str) -> str:
@@ -87,6 +86,31 @@ def name_primary(store: TrackStore, name: str) -> str:
             raise SharedTaskError(
                 f"{quote(name)} cannot be a primary run: it is a baseline or a repeat, or it has no team."
             )
-        about = store.descriptions.of(run.name)
-        store.descriptions.save(run.name, about.model_copy(update={"named_primary": now()}))
+        _mark(store, run.name, now())
         return run.team
+
+
+def _mark(store: TrackStore, name: str, named: str | None) -> None:
+    about = store.descriptions.of(name)
+    if about.named_primary != named:
+        store.descriptions.save(name, about.model_copy(update={"named_primary": named}))
+
+
+def forget_earlier_choices(store: TrackStore, run: Run) -> None:
+    """Or taking this run away would bring back a primary run that its team had given up."""
+    named = store.descriptions.of(run.name).named_primary
+    for other in (stored.run for stored in store.runs()) if named else ():
+        same_team = (other.team or "").casefold() == (run.team or "").casefold() and other.phase == run.phase
+        if same_team and (store.descriptions.of(other.name).named_primary or "") < (named or ""):
+            _mark(store, other.name, None)
+
+
+def clear_primary(store: TrackStore, name: str) -> str:
+    """Return the run's team."""
+    with store.locked():
+        stored = store.latest(name)
+        if stored is None:
+            raise SharedTaskError(f"There is no run {quote(name)} here.")
+        forget_earlier_choices(store, stored.run)
+        _mark(store, stored.run.name, None)
+        return stored.run.team or ""

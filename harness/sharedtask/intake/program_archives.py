@@ -12,6 +12,9 @@ from sharedtask.reading.archives import DAMAGED, Member, is_archive, is_tar
 from sharedtask.reading.problems import UnreadableError
 
 MANIFEST = "program.toml"
+SOURCE_SUFFIXES = (".py", ".ipynb", ".sh", ".r", ".jl", ".java", ".jar", ".c", ".cpp", ".rs", ".go", ".js")
+RUN_SUFFIXES = (".txt", ".csv", ".tsv", ".jsonl", ".xlsx", ".parquet", ".run", ".trec", ".conll", ".gz")
+BESIDE_CODE = ("requirements", "readme", "license", "licence")
 CLUTTER = LEFT_OUT | {"__MACOSX"}
 UNLISTABLE: tuple[type[Exception], ...] = (UnreadableError, *DAMAGED)
 
@@ -55,6 +58,19 @@ def is_program(paths: Sequence[Path]) -> bool:
         return _root(_listing(paths[0])) is not None
     except UNLISTABLE:
         return False
+
+
+def source_file_in(paths: Sequence[Path]) -> str | None:
+    """For an upload with no program.toml: the name of a source file, unless it may hold a run beside it."""
+    names = [PurePosixPath(path.name) for path in paths]
+    if len(paths) == 1 and is_archive(paths[0].name):
+        try:
+            names = [member.path for member in _listing(paths[0])]
+        except UNLISTABLE:
+            return None
+    if any(name.suffix.lower() in RUN_SUFFIXES and name.stem.lower() not in BESIDE_CODE for name in names):
+        return None
+    return next((quote(name.name) for name in names if name.suffix.lower() in SOURCE_SUFFIXES), None)
 
 
 def _target(member: Member, root: PurePosixPath, folder: Path) -> Path:

@@ -228,6 +228,10 @@ class Shown(Record):
     """The table holds what only the organiser may see so far."""
     one_team: bool = False
     """The table has one team's runs, and nothing of the others."""
+    renamed: dict[str, str] = {}
+    """The present name of each team that has had another, by that one in small letters."""
+    follows: str | None = None
+    """The released phase whose official runs stand beside the late ones."""
 
 
 class Scoring(Record):
@@ -285,6 +289,10 @@ class Scoring(Record):
         return place_of(self.task, self.dataset, self.variant)
 
 
+LONGEST_TAG = 60
+MOST_TAGS = 20
+
+
 class About(Record):
     """What a team or the organiser says about a run. Unlike the run, it can change."""
 
@@ -307,6 +315,8 @@ class Entry(Record):
     """The input files that differ from those that the run answered, where that is known."""
     preference: int | None = None
     """Its place in the order in which its team's runs count, from 0."""
+    late: bool = False
+    """It came after the release of the table beside whose runs it is shown."""
 
     @property
     def outcome(self) -> Outcome:

@@ -143,6 +143,11 @@ class Task:
             return [choose(f"variant of task {self.id} called", str(wanted), self.kind.variants())]
         return list(self.kind.variants()) or [None]
 
+    @property
+    def page(self) -> Path:
+        """The organiser's description for participants, which may be missing."""
+        return self.path.with_suffix(".md")
+
     def baselines(self, dataset: str) -> list[str]:
         own = self.sources[dataset].baselines
         written = self.spec.baselines if own is None else own

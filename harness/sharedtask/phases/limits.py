@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, time, timedelta
 
-from sharedtask.errors import match, quote
+from sharedtask.errors import quote
 from sharedtask.phases.rules import Terms
 from sharedtask.phases.settings import Phase
+from sharedtask.phases.times import readable
 
 
 @dataclass(frozen=True)
@@ -57,18 +58,24 @@ class Allowance:
         return max(0, self.terms.total + sum(grant.attempts for grant in self.grants) - len(self.counted))
 
     @property
+    def has_ended_for_good(self) -> bool:
+        return self.being_released or self.terms.has_ended_for_good
+
+    @property
     def closure(self) -> str | None:
         """Why the phase is not open for this team, if it is not."""
         phase = self.terms.phase
         name = quote(phase.name)
         if phase.opens and self.at < phase.opens:
-            return f"The phase {name} opens at {phase.opens.isoformat()}. Come back then."
+            return f"The phase {name} opens at {readable(phase.opens)}. Come back then."
+        if not self.terms.has_opened(self.at):
+            return f"The phase {name} opens when the results of the phase {quote(str(phase.after))} are out."
         if self.being_released or self.terms.released:
             return f"The phase {name} has ended with the release of its results."
-        if match(phase.name, self.terms.rules.recorded.ended):
+        if self.has_ended_for_good:
             return f"The phase {name} has ended, since another phase has released scores on its data."
         if self.closes and self.at > self.closes:
-            closed = self.closes.isoformat()
+            closed = readable(self.closes)
             return f"The phase {name} closed at {closed}. Only the organiser can give you more time."
         return None
 
@@ -77,9 +84,15 @@ class Allowance:
         """Which limit is used up, if one is."""
         if self.left_total == 0:
             return (
-                "Your team has used all its submissions to this table in this phase. "
+                "Your team has used all its submissions to this dataset in this phase. "
                 "Only the organiser can grant more."
             )
-        if self.left_today == 0:
-            return "Your team has used today's submissions to this table. Send it after 00:00 UTC."
-        return None
+        if self.left_today != 0:
+            return None
+        tomorrow = datetime.combine(self.at.astimezone(UTC).date() + timedelta(days=1), time(), UTC)
+        used = "Your team has used today's submissions to this dataset"
+        if self.closes and self.closes <= tomorrow:
+            return (
+                f"{used}, and the phase closes before the next day starts. Only the organiser can grant more."
+            )
+        return f"{used}. You can send more from {readable(tomorrow)}."

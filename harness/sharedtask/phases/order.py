@@ -12,7 +12,7 @@ from sharedtask.store.tracks import TrackStore
 MOST_REMOVED = 0.25
 # So small an input is refused only for a pattern that chance would give once in a thousand times.
 BY_CHANCE = 0.001
-MOST_ITEMS = 20_000
+FEWEST_ITEMS, MOST_ITEMS = 10, 20_000
 LONGEST_CYCLE = 12
 
 
@@ -78,7 +78,7 @@ def giveaway(ids: Sequence[str], labels: Sequence[Hashable]) -> Giveaway | None:
     codes = np.array(_codes([labels[place] for place in sample]))
     classes = len(set(codes.tolist()))
     # Where most labels stand once, no guess can learn them.
-    if classes < 2 or 2 * classes > len(sample):
+    if classes < 2 or max(2 * classes, FEWEST_ITEMS) > len(sample):
         return None
     for by, guesses in (
         ("order", _by_number(sample, classes)),

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from sharedtask.model.records import Entry, Scores, Scoring, Shown, TrackResults
 from sharedtask.phases import shares
 from sharedtask.phases.counting import Step, with_preferences
+from sharedtask.phases.late import beside_official, official_table
 from sharedtask.phases.rules import Rules, Terms
 from sharedtask.phases.shares import Division
 from sharedtask.stats.measured import on_units, value_of
@@ -18,6 +19,8 @@ def division_of(terms: Terms, scoring: Scoring, runs: Sequence[Scores]) -> Divis
     store = terms.rules.store
     if not runs:
         return None
+    if terms.follows:
+        return _as_released(terms.follows, scoring, runs)
     if terms.share_depends_on_size:
         if not shares.settle_default(store, scoring, runs):
             return None
@@ -28,6 +31,15 @@ def division_of(terms: Terms, scoring: Scoring, runs: Sequence[Scores]) -> Divis
         raise terms.rules.file.error(terms.phase, "public_share", cannot_divide(scoring.task, reason))
     terms.require_share()
     return shares.divide(store, scoring, runs, terms.share)
+
+
+def _as_released(official: Terms, scoring: Scoring, runs: Sequence[Scores]) -> Division | None:
+    """Late runs are scored on the units of the official table, whatever campaign.toml has said since."""
+    table = official_table(official)
+    if table is None:
+        division = division_of(official, scoring, runs)
+        return division and Division(division.private, division.private)
+    return None if table.units is None else Division(table.units, table.units)
 
 
 def cannot_divide(task: str, reason: str) -> str:
@@ -90,22 +102,30 @@ def part_of(terms: Terms, results: TrackResults, final: bool) -> TrackResults:
         seen = units if terms.phase.counts == "best" else division.public
         every = len(division.public) + len(division.private)
         part = "that were not in the public share" if final else "of the public share"
-        if not final:
+        if not final and not terms.follows:
             # A kind's notes may count what the private units hold.
             notes = [scoring.dataset_note] if scoring.dataset_note else []
-        notes = [*notes, f"Scores use the {len(units):,} of {every:,} {scoring.unit[1]} {part}."]
+        counted = f"{len(units):,} of {every:,} {scoring.unit[1]} {part}"
+        if terms.follows:
+            counted = f"{len(units):,} {scoring.unit[1]} of the official table"
+        notes = [*notes, f"Scores use the {counted}."]
     steps = steps_of(terms)
     entries = without_suspended(
         terms.rules, [entry for entry in results.entries if membership.has(entry.run)]
     )
+    entries = with_preferences(entries, steps, scoring.measures[0], seen)
+    if terms.follows:
+        entries = beside_official(terms.follows, entries, results.entries)
     shown = Shown(
         phase=terms.phase.name,
         counting=f"Each team is shown by {counting_rule(terms)}.",
         chosen_by_these_scores="best" in steps and seen is units,
+        renamed=terms.rules.recorded.renamed,
+        follows=terms.follows and terms.follows.phase.name,
     )
     return TrackResults(
         scoring=scoring.model_copy(update={"notes": notes, "shown": shown}),
-        entries=with_preferences(entries, steps, scoring.measures[0], seen),
+        entries=entries,
         phase=terms.phase.name,
         units=units,
     )

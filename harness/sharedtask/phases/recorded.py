@@ -25,6 +25,8 @@ class Recorded(Record):
     ended: list[str] = []
     """The phases that stay closed, since another's release has shown the units that they hide."""
     suspended: list[str] = []
+    renamed: dict[str, str] = {}
+    """A team's runs keep its first name. This has the present one, by the first in small letters."""
 
 
 def record_path(store: Store) -> Path:
@@ -77,8 +79,9 @@ def update_record(
     started: tuple[str, str, str, str | None] | None = None,
     ended: tuple[str, ...] = (),
     suspended: tuple[str, bool] | None = None,
+    renamed: tuple[str, str] | None = None,
 ) -> Recorded:
-    """`suspended` is a team, and whether it is."""
+    """`suspended` is a team, and whether it is. `renamed` is a team, and its new name or none."""
     store = campaign.store
     with _locked(store):
         found = read_record(store)
@@ -89,6 +92,7 @@ def update_record(
             teams = [name for name in teams if name.casefold() != team.casefold()]
             if is_suspended:
                 teams.append(team)
+        names = old.renamed | ({renamed[0].casefold(): renamed[1]} if renamed else {})
         new = Recorded(
             settings=old.settings if settings is None else settings,
             served=old.served or served,
@@ -96,6 +100,7 @@ def update_record(
             earlier=old.earlier,
             ended=list(dict.fromkeys([*old.ended, *ended])),
             suspended=teams,
+            renamed={first: present for first, present in names.items() if present},
         )
         if new != found:
             write_whole(record_path(store), dump_sealed(new))

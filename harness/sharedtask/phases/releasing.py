@@ -11,6 +11,7 @@ from sharedtask.phases.edits import WAITS
 from sharedtask.phases.parts import part_of, values_on
 from sharedtask.phases.rules import Dataset, Terms
 from sharedtask.phases.schedule import Schedule
+from sharedtask.phases.times import readable
 
 MOST_SHOWN = 20
 
@@ -109,10 +110,10 @@ def _time_cut_off(schedule: Schedule, phase: str, site: SiteState, now: datetime
     closes = schedule.phases[phase].closes
     if closes is None:
         return ["The phase has no deadline. It closes now."]
-    lines = [f"The phase is open until {closes.isoformat()}. It closes now."] if closes > now else []
+    lines = [f"The phase is open until {readable(closes)}. It closes now."] if closes > now else []
     for team, later in site.extensions.get(phase, {}).items():
         if later > max(now, closes):
-            lines.append(f"{team} has an extension until {later.isoformat()}, which ends now.")
+            lines.append(f"{team} has an extension until {readable(later)}, which ends now.")
     return lines
 
 

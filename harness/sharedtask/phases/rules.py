@@ -100,6 +100,16 @@ class Rules:
         phase = self.file.strictest(dataset.task, dataset.name) if self.file.phases else OPEN
         return self.terms(phase, dataset) if phase else None
 
+    def joined(self, track: Track, asked: str | None) -> Membership:
+        """Unless a phase is asked for, a new run joins the strictest, or after its release the late one."""
+        dataset = Dataset.of_track(track)
+        every = [self.terms(phase, dataset) for phase in self.covering(dataset)]
+        late = (t.phase.name for t in every if t.follows and t.follows.released and not t.released)
+        return self.file.membership(dataset.task, dataset.name, asked or next(late, None))
+
+    def shown_name(self, team: str | None) -> str | None:
+        return self.recorded.renamed.get((team or "").casefold(), team)
+
     def is_suspended(self, team: str | None) -> bool:
         return bool(team and match(team, self.recorded.suspended))
 
@@ -111,6 +121,12 @@ class Terms:
     rules: Rules
     phase: Phase
     dataset: Dataset
+
+    @property
+    def follows(self) -> "Terms | None":
+        """Those of the official table, where this phase takes late runs for it."""
+        phase = self.rules.file.followed(self.phase, self.dataset.task, self.dataset.name)
+        return self.rules.terms(phase, self.dataset) if phase else None
 
     @property
     def is_earlier(self) -> bool:
@@ -139,7 +155,7 @@ class Terms:
 
     @property
     def _divided_by_default(self) -> bool:
-        if self.phase.public_share or self.is_blind or self.dataset.indivisible:
+        if self.phase.public_share or self.is_blind or self.dataset.indivisible or self.follows:
             return False
         return self._guarded_by_default
 
@@ -158,6 +174,8 @@ class Terms:
 
     @property
     def share_if_divided(self) -> float:
+        if self.follows:
+            return 1
         return PUBLIC_SHARE if self._divided_by_default else self.phase.public_share or 1
 
     @property
@@ -179,7 +197,7 @@ class Terms:
     @property
     def open_share(self) -> float:
         """The part of the units on which another phase may show scores, which its final result leaves out."""
-        if self.released:
+        if self.released or self.follows:
             return 1
         return 0 if self.is_blind and self.share == 1 else self.share
 
@@ -190,6 +208,9 @@ class Terms:
     def shows_units_of(self, hiding: "Terms") -> bool:
         """For two on one truth. All shares are drawn in one order, so a smaller lies within a larger."""
         if self.phase is hiding.phase or self.is_blind or self.released:
+            return False
+        if self.follows or self.phase.after == hiding.phase.name:
+            # It shows nothing until a release has shown as much.
             return False
         shown = self.share
         if self.share_depends_on_size and hiding.phase.public_share:
@@ -224,7 +245,13 @@ class Terms:
     def released(self) -> bool:
         return self.freeze is not None
 
+    @property
+    def has_ended_for_good(self) -> bool:
+        return self.released or match(self.phase.name, self.rules.recorded.ended) is not None
+
     def has_opened(self, at: datetime) -> bool:
+        if self.phase.after and not self.rules.store.freezes.release_of(self.phase.after):
+            return False
         return self.phase.opens is None or self.phase.opens <= at
 
     @property

@@ -12,7 +12,8 @@ from sharedtask.model.task import ALL, Task
 from sharedtask.model.track import Track
 from sharedtask.phases.parts import cannot_divide
 from sharedtask.phases.rules import Dataset, Rules, Terms
-from sharedtask.phases.settings import OPEN, Phase
+from sharedtask.phases.settings import OPEN, PICTURES, Phase
+from sharedtask.phases.times import zone_name
 from sharedtask.store.tracks import TrackStore
 
 TracksOf = Callable[[Task, str | None], list[Track]]
@@ -90,6 +91,14 @@ class PhaseTable:
         """What is wrong with a run file may quote the input, or tell a guess of it from the real thing."""
         return self.phase.input == "hidden" or self.input_kept_for is not None
 
+    def has_ended(self, at: datetime) -> bool:
+        """For a team with no extension."""
+        return self.terms.has_ended_for_good or bool(self.phase.closes and self.phase.closes < at)
+
+    def gives_program(self, at: datetime) -> bool:
+        """Whether there is a starter kit without the input."""
+        return self.hides_input and "program" in self.phase.accepts and self.terms.has_opened(at)
+
     def gives_input(self, at: datetime) -> bool:
         if not self.configured:
             # A dataset's licence may forbid passing it on, so only the organiser's word makes it public.
@@ -116,7 +125,9 @@ class PhaseTable:
 
 
 def _opens_after(later: Phase, earlier: Phase) -> bool:
-    return bool(later.opens and earlier.closes and later.opens >= earlier.closes)
+    return later.after == earlier.name or bool(
+        later.opens and earlier.closes and later.opens >= earlier.closes
+    )
 
 
 class Schedule:
@@ -129,10 +140,7 @@ class Schedule:
             tables = [table for phase in self.file.phases for table in self._configured(phase)]
         else:
             tables = list(self._default())
-        if self.site.about and not (campaign.root / self.site.about).is_file():
-            self.warnings.append(
-                str(self.file.file.error(f"there is no file {quote(self.site.about)}.", "about"))
-            )
+        self._check_files()
         self.tables = {table.key: table for table in tables}
         self.phases = {table.phase.name: table.phase for table in tables}
         self.hiding_input = [table for table in tables if table.terms.hides_input]
@@ -141,6 +149,18 @@ class Schedule:
         for showing, hiding in permutations(tables, 2):
             if showing.phase is not hiding.phase and showing.has_units_of(hiding):
                 self._check_hidden(showing, hiding)
+
+    def _check_files(self) -> None:
+        site = self.site
+        named = [("about", site.about), ("logo", site.logo), ("terms", site.terms)]
+        for key, written in [*named, *(("pages", page) for page in site.pages)]:
+            if written and not (self.campaign.root / written).is_file():
+                error = self.file.file.error(f"there is no file {quote(written)}.", key)
+                if key == "terms":
+                    raise error
+                self.warnings.append(str(error))
+        if site.logo and not site.logo.lower().endswith(PICTURES):
+            self.warnings.append(str(self.file.file.error(f"a logo is one of {some(PICTURES, 9)}.", "logo")))
 
     def _default(self) -> Iterator[PhaseTable]:
         for path in self.campaign.specs().values():
@@ -176,6 +196,9 @@ class Schedule:
     def _check(self, table: PhaseTable) -> None:
         if not table.track.demonstration and (reason := table.track.kind.why_not_on_a_site()):
             self.warnings.append(f"The site takes no runs for task {table.track.task.id}. {reason}")
+        if table.terms.follows and (table.phase.public_share or 1) < 1:
+            message = "late runs are scored on the units of the official table. Remove public_share."
+            raise self.file.error(table.phase, "public_share", message)
         if table.terms.share < 1 and (reason := table.track.indivisible):
             raise self.file.error(table.phase, "public_share", cannot_divide(table.track.task.id, reason))
         if not table.terms.hides_input and (other := table.input_kept_for):
@@ -194,6 +217,10 @@ class Schedule:
         """The campaign's time zone is the one in which its first deadline is written."""
         zones = (phase.closes.tzinfo for phase in self.phases.values() if phase.closes)
         return next(filter(None, zones), UTC)
+
+    @property
+    def zone_name(self) -> str:
+        return zone_name(datetime.now(self.zone))
 
     def of_phase(self, name: str) -> list[PhaseTable]:
         return [table for table in self.tables.values() if table.phase.name == name]

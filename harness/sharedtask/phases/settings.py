@@ -7,15 +7,20 @@ from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from sharedtask.errors import SharedTaskError, choose, quote
-from sharedtask.model.records import Run
+from sharedtask.errors import SharedTaskError, choose, match, quote
+from sharedtask.model.records import LONGEST_TAG, MOST_TAGS, Run
 from sharedtask.model.spec import Bytes, Name, Settings, TomlFile
 
 CAMPAIGN_FILE = "campaign.toml"
 UNLIMITED = "unlimited"
 SECRECY = ("public", "own", "blind")
+LONGEST_ANSWER = 2000
+PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg")
+FORM_FIELDS = ("task", "dataset", "variant", "phase", "id", "description", "file", "key", "check")
+# What a phase with `after` takes from that phase, unless it has these keys itself.
+INHERITED = ("tasks", "accepts", "input")
 
 
 def _moment(written: object) -> object:
@@ -57,6 +62,7 @@ class Phase(Settings):
     scores: Literal["public", "own", "blind"] = "public"
     public_share: float | None = Field(None, gt=0, le=1)
     counts: Counts | None = None
+    after: Name | None = None
 
     @model_validator(mode="after")
     def _opens_first(self) -> Self:
@@ -87,13 +93,51 @@ class SiteLimits(Settings):
     annealing_problem_seconds: float = Field(900, gt=0, le=10**6, description="To solve one problem")
 
 
+class Question(Settings):
+    """Asked with each submission."""
+
+    key: str = Field(pattern=r"^\w[\w-]{0,39}$")
+    text: str = Field(min_length=1, max_length=500)
+    choices: list[Annotated[str, Field(min_length=1)]] = Field([])
+    required: bool = False
+    public: bool = False
+
+    @property
+    def longest(self) -> int:
+        """A public answer becomes a tag."""
+        return LONGEST_TAG if self.public else LONGEST_ANSWER
+
+    @model_validator(mode="after")
+    def _can_be_answered(self) -> Self:
+        if self.key.casefold() in FORM_FIELDS:
+            raise ValueError(f"a submission has a field {quote(self.key)} already. Choose another key")
+        if any(len(choice) > self.longest or not choice.isprintable() for choice in self.choices):
+            raise ValueError(f"each choice has at most {self.longest} printable characters")
+        return self
+
+
 class Site(Settings):
     title: str = "Shared task"
     about: str | None = None
+    logo: str | None = None
+    contact: str | None = Field(None, pattern=r"^(https?://\S+|[^\s@:]+@[^\s@:]+)$")
+    pages: list[str] = Field([])
+    terms: str | None = None
+    questions: list[Question] = Field([], max_length=MOST_TAGS)
     registration: Literal["open", "approval", "closed"] = "approval"
     annealers: list[Literal["S", "E", "Q", "H"]] = Field(["S"], description="The types that teams may use")
     limits: SiteLimits = Field(default_factory=SiteLimits)
     phases: list[dict[str, Any]] = Field([])
+
+    @field_validator("questions")
+    @classmethod
+    def _keys_differ(cls, questions: list[Question]) -> list[Question]:
+        if len({question.key.casefold() for question in questions}) < len(questions):
+            raise ValueError("two questions have the same key. Change one")
+        return questions
+
+    def question_text(self, key: str) -> str:
+        return next((question.text for question in self.questions if question.key == key), key)
 
 
 @dataclass(frozen=True)
@@ -118,7 +162,7 @@ class CampaignFile:
         self.site = self.file.check(Site)
         self.phases: list[Phase] = []
         for number in range(len(self.site.phases)):
-            phase = self._part(number).check(Phase, "phases")
+            phase = self._phase_at(number)
             if any(phase.name.casefold() == earlier.name.casefold() for earlier in self.phases):
                 raise self._part(number).error("two phases have this name. Change one.", "phases", "name")
             self.phases.append(phase)
@@ -139,6 +183,16 @@ class CampaignFile:
             part.text = "\n" * text.count("\n", 0, start) + text[start:end]
         return part
 
+    def _phase_at(self, number: int) -> Phase:
+        part, written = self._part(number), self.site.phases[number]
+        if isinstance(after := written.get("after"), str):
+            above = {phase.name: phase for phase in self.phases}
+            if (name := match(after, above)) is None:
+                raise part.error(f"no phase above this one is called {quote(after)}.", "phases", "after")
+            inherited = above[name].model_dump(include=set(INHERITED), exclude_none=True)
+            part.values = {"phases": inherited | written | {"after": name}}
+        return part.check(Phase, "phases")
+
     def error(self, phase: Phase, key: str, message: str) -> SharedTaskError:
         return self._part(self.phases.index(phase)).error(message, "phases", key)
 
@@ -146,10 +200,18 @@ class CampaignFile:
         named = {phase.name: phase for phase in self.phases}
         return named[choose("phase", name, named)]
 
+    def followed(self, phase: Phase, task: str, dataset: str) -> Phase | None:
+        """The phase to whose official table this one adds late runs."""
+        earlier = self.phase(phase.after) if phase.after else None
+        if earlier is None or not earlier.covers(task, dataset):
+            return None
+        return self.followed(earlier, task, dataset) or earlier
+
     def strictest(self, task: str, dataset: str) -> Phase | None:
-        """The table's phase that shows the least. Of equals, it is the last in the file."""
+        """The table's phase that shows the least, late ones aside. Of equals, it is the last in the file."""
         covering = [phase for phase in reversed(self.phases) if phase.covers(task, dataset)]
-        return max(covering, key=lambda phase: phase.strictness, default=None)
+        in_time = [phase for phase in covering if not self.followed(phase, task, dataset)]
+        return max(in_time, key=lambda phase: phase.strictness, default=None)
 
     def membership(self, task: str, dataset: str, asked: str | None = None) -> Membership:
         """The phase of this table that was asked for, or else its strictest."""

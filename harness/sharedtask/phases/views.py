@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from sharedtask.errors import SharedTaskError, quote, some
-from sharedtask.model.records import Entry, Freeze, Place, Shown, TrackResults
+from sharedtask.model.records import Entry, Place, Shown, TrackResults
 from sharedtask.phases.counting import with_preferences
 from sharedtask.phases.parts import part_of, without_suspended
 from sharedtask.phases.rules import Dataset, Rules, Terms
@@ -44,14 +44,10 @@ def as_unreleased(results: TrackResults) -> TrackResults:
     return _with(results, unreleased=True)
 
 
-def _table_at(freeze: Freeze, place: Place) -> TrackResults | None:
-    return next((each for each in freeze.tables if each.scoring.place == place), None)
-
-
 def published(freezes: Freezes, name: str, place: Place) -> TrackResults | None:
     """A table of a release or of one of its corrections, with a note on those that came later."""
     freeze = freezes.named(name)
-    results = _table_at(freeze, place)
+    results = next((each for each in freeze.tables if each.scoring.place == place), None)
     if results is None:
         return None
     notes = list(results.scoring.notes)
@@ -88,11 +84,11 @@ def without_problems(entry: Entry) -> Entry:
 
 
 def _asked(rules: Rules, dataset: Dataset, reader: Reader) -> list[Terms]:
-    """The latest phase comes first."""
+    """The latest phase comes first, but late runs never take the official table's place."""
     phases = rules.covering(dataset)[::-1]
     if reader.phase:
         phases = [phase for phase in phases if phase is rules.phase(reader.phase)]
-    return [rules.terms(phase, dataset) for phase in phases]
+    return sorted((rules.terms(phase, dataset) for phase in phases), key=lambda terms: bool(terms.follows))
 
 
 def _secrecy(terms: Terms, reader: Reader) -> str | None:
@@ -110,6 +106,8 @@ def may_see(rules: Rules, dataset: Dataset, reader: Reader) -> bool:
 
 
 def _has_submissions(results: TrackResults) -> bool:
+    if results.scoring.shown and results.scoring.shown.follows:
+        return any(entry.late for entry in results.entries)
     return any(entry.run.is_submission for entry in results.entries)
 
 
@@ -121,7 +119,7 @@ def _for_organiser(
     if reader.phase or reader.leaderboard:
         parts = [part_of(terms, results, final=True) for terms in asked]
         return _with(next(filter(_has_submissions, parts), parts[0]), unreleased=True)
-    strictest = max(asked, key=lambda terms: terms.phase.strictness)
+    strictest = max(asked, key=lambda terms: (not terms.follows, terms.phase.strictness))
     part = part_of(strictest, results, final=True)
     return _with(part, without_suspended(rules, results.entries), unreleased=True)
 

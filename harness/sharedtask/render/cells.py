@@ -59,7 +59,9 @@ def rank_range(ends: tuple[int, int] | None) -> Cell:
     if ends is None:
         return MISSING
     best, worst = ends
-    return Cell(str(best) if best == worst else f"{best}–{worst}", best + worst / 1e6, low_is_best=True)
+    return Cell(
+        str(best) if best == worst else f"{best}–{worst}", best + worst / 1e6, low_is_best=True, span=ends
+    )
 
 
 def overall_figure(overall: Overall | None, value: float) -> str:

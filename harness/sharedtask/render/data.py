@@ -39,6 +39,10 @@ def _flags(row: Row) -> list[str]:
     return [flag.name for flag in row.flags]
 
 
+def _submitted(row: Row) -> str | None:
+    return row.sent.isoformat(timespec="seconds") if row.sent else None
+
+
 def row_json(table: Table, row: Row) -> Fields:
     official = row.comparisons.get(table.official.name)
     cases = list(row.run.cases.values()) if row.run else []
@@ -59,6 +63,8 @@ def row_json(table: Table, row: Row) -> Fields:
         "rank_range": list(row.rank_range) if row.rank_range else None,
         "interval": list(row.interval) if row.interval else None,
         "primary": row.primary,
+        "submitted": _submitted(row),
+        "late": row.is_late,
         "description": row.about.description or None,
         "tags": row.about.tags,
     }
@@ -204,6 +210,7 @@ def _flat_fields(table: Table, row: Row) -> Fields:
         **record,
         "flags": " ".join(_flags(row)),
         "primary": row.primary,
+        "submitted": _submitted(row),
         "description": row.about.description or None,
         **{f"tag {key}": value for key, value in row.about.tags.items()},
     }

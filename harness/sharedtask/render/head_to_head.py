@@ -25,7 +25,7 @@ def answer(found: HeadToHead) -> str:
     return f"{found.better.name} is significantly better than {worse} in {name} ({basis})."
 
 
-def _caption(found: HeadToHead) -> str:
+def caption(found: HeadToHead) -> str:
     table = found.table
     every_pair = table.scoring.table.family == "all" and not table.has_first_method
     reference = table.reference if table.reference and not table.has_first_method else found.second
@@ -54,7 +54,7 @@ def _main_grid(found: HeadToHead) -> Grid:
         }
         for row in (found.first, found.second)
     ]
-    return grid_of(table.title, _caption(found), lines)
+    return grid_of(table.title, caption(found), lines)
 
 
 def _units_grid(found: HeadToHead, winner: str, gaps: Sequence[UnitGap]) -> Grid:
@@ -109,5 +109,5 @@ def fields(found: HeadToHead) -> Fields:
         "units_won": None if found.won is None else [gap.unit for gap in found.won],
         "units_lost": None if found.lost is None else [gap.unit for gap in found.lost],
         "verdict": answer(found),
-        "notes": [_caption(found), *(note.text for note in _notes(found))],
+        "notes": [caption(found), *(note.text for note in _notes(found))],
     }

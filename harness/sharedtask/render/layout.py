@@ -18,6 +18,8 @@ class Cell:
     row: Row | None = None
     """The run whose page the cell links to."""
     low_is_best: bool = False
+    span: tuple[int, int] | None = None
+    """A range of ranks, which a page also draws."""
     with_next: bool = False
     """The next column qualifies it, so a table that is split keeps the two together."""
 

@@ -67,6 +67,8 @@ def main_grid(table: Table) -> Grid:
     keys = sorted({key for row in table.rows for key in row.about.tags if key not in settled})
     for key in keys[:MOST_TAG_COLUMNS]:
         columns[f"tag {key}" if key in columns else key] = partial(_tag, key)
+    if table.view.dated:
+        columns["submitted"] = lambda row: Cell(f"{row.sent:%Y-%m-%d %H:%M} UTC" if row.sent else "")
     lines = [[cell(row) for cell in columns.values()] for row in table.rows]
     rule_before = len(table.ranked) if 0 < len(table.ranked) < len(lines) else None
     if table.view.team and table.all_runs.by_measure:

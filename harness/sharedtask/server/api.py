@@ -12,21 +12,23 @@ from ninja.security import HttpBearer
 from sharedtask.errors import SharedTaskError
 from sharedtask.model.task import ALL
 from sharedtask.server import api_schemas as schemas
-from sharedtask.server.accounts.access import NOT_YOURS, bar_to
+from sharedtask.server import mail
+from sharedtask.server.accounts.access import NOT_YOURS, bar_to, must_accept_terms
 from sharedtask.server.error_pages import refused
 from sharedtask.server.leaderboards import boards
 from sharedtask.server.leaderboards.overall import overall_board
-from sharedtask.server.live import Wanted, tables_matching
+from sharedtask.server.live import Wanted, schedule, tables_matching
 from sharedtask.server.middleware import as_refusal
 from sharedtask.server.models import Notice, State, Submission, Team
 from sharedtask.server.refusals import RefusalError
 from sharedtask.server.services import service_sites
 from sharedtask.server.submissions.disclosure import Discloser
 from sharedtask.server.submissions.receipts import Upload, receive
-from sharedtask.server.teams.members import team_of_token
+from sharedtask.server.teams.members import token_of
 from sharedtask.server.teams.standing import standing
 
 NO_TOKEN = "Send the header `Authorization: Bearer TOKEN`, with a token from your team's page."
+WRONG_TOKEN = "This token is wrong, or it was revoked. Make a new one on your team's page."
 UPLOAD_REFUSALS = frozenset({400, 401, 403, 404, 411, 413, 422, 429, 503, 507})
 READ_REFUSALS = frozenset({400, 401, 403, 404, 422, 503})
 Key = Annotated[str | None, Header(alias="Idempotency-Key")]
@@ -34,10 +36,16 @@ Key = Annotated[str | None, Header(alias="Idempotency-Key")]
 
 class TeamToken(HttpBearer):
     def authenticate(self, request: HttpRequest, token: str) -> Team | None:
-        team = team_of_token(token.strip())
-        if team and (bar := bar_to(team)):
+        found = token_of(token.strip())
+        if found is None:
+            return None
+        if bar := bar_to(found.team):
             raise RefusalError(403, bar)
-        return team
+        if request.method == "POST" and found.made_by and must_accept_terms(found.made_by):
+            raise RefusalError(
+                403, f"Whoever made this token must first accept the terms, at {mail.link('/terms')}."
+            )
+        return found.team
 
 
 api = NinjaAPI(title="sharedtask", version="1", urls_namespace="api", auth=TeamToken())
@@ -53,7 +61,8 @@ def _wanted(names: schemas.TableNames) -> Wanted:
 
 def _refuse(request: HttpRequest, error: Any) -> HttpResponse:
     if isinstance(error, AuthenticationError):
-        response = refused(request, RefusalError(401, NO_TOKEN))
+        has_token = request.headers.get("Authorization", "").casefold().startswith("bearer ")
+        response = refused(request, RefusalError(401, WRONG_TOKEN if has_token else NO_TOKEN))
         response["WWW-Authenticate"] = "Bearer"
         return response
     if isinstance(error, ValidationError):
@@ -77,6 +86,7 @@ def _take(
         files=files,
         ended=timezone.now(),
         description=form.description,
+        answers=request.POST.dict(),
         is_check=check,
         idempotency_key=key,
     )
@@ -94,7 +104,10 @@ def _take(
 def submit(
     request: HttpRequest, form: Form[schemas.NewSubmission], file: File[list[UploadedFile]], key: Key = None
 ) -> Any:
-    """Send the files of one run, for one dataset or for several, or a zip of a program's folder."""
+    """Send the files of one run, for one dataset or for several, or a zip of a program's folder.
+
+    An answer to one of the organiser's questions is a further field, named by the question's key.
+    """
     return _take(request, form, file, key, check=False)
 
 
@@ -154,7 +167,8 @@ def me(request: HttpRequest) -> Any:
         for table, each in found.tables.items()
     ]
     return {
-        "team": calling_team(request).name,
+        "team": calling_team(request).shown,
+        "questions": [question.model_dump() for question in schedule().site.questions],
         "limits": limits,
         "failures_left_this_hour": found.caps.failures,
         "checks_left_this_hour": found.caps.checks,

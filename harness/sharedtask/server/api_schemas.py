@@ -58,6 +58,9 @@ class Result(Receipt):
     unscored: bool = Field(description="Whether its run is stored, and waits for the task's truth")
     scores: dict[str, float | None] | None = Field(description="Null where they are not shown")
     scored_again: bool = Field(description="Whether the data or the scorer has changed since it was sent")
+    replaced: bool = Field(description="Whether a later submission of this id has taken its place")
+    withdrawn: bool = Field(description="Whether its run is withdrawn")
+    cancelled: bool = Field(description="Whether the organiser cancelled it")
 
 
 class Submission(Result):
@@ -103,8 +106,17 @@ class Quota(Given):
     seconds_left: float
 
 
+class Question(Given):
+    key: str
+    text: str
+    choices: list[str]
+    required: bool
+    public: bool
+
+
 class Me(Given):
     team: str
+    questions: list[Question]
     limits: list[TableLimits]
     failures_left_this_hour: int
     checks_left_this_hour: int

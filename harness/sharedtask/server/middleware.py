@@ -12,7 +12,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase, UnreadableP
 from django.utils.deprecation import MiddlewareMixin
 
 from sharedtask.errors import SharedTaskError
-from sharedtask.server.accounts.access import approved_team_of
+from sharedtask.server.accounts.access import approved_team_of, organiser_of
 from sharedtask.server.error_pages import refused
 from sharedtask.server.live import schedule
 from sharedtask.server.refusals import DISK_FULL, RefusalError, too_large
@@ -25,9 +25,11 @@ SPARE_BYTES = 10**7
 API_UPLOADS = ("/api/v1/submissions", "/api/v1/checks")
 API_PROBLEMS = "/api/v1/problems"
 MOST_PROBLEM_BYTES = 50 * 10**6
-POLICY = (
-    "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
-)
+MOST_CLASS_LIST_BYTES = 5 * 10**6
+POLICY = "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'"
+# The form that logs in elsewhere leads to addresses that only the provider knows.
+if not settings.OUTSIDE_LOGIN:
+    POLICY += "; form-action 'self'"
 
 
 def guard(respond: Callable[[HttpRequest], HttpResponseBase]) -> Callable[[HttpRequest], HttpResponseBase]:
@@ -95,6 +97,7 @@ class BodyLimits(MiddlewareMixin):
         if "Transfer-Encoding" in request.headers:
             raise RefusalError(411, "Send the request with a Content-Length header, and not in chunks.")
         size = int(request.headers.get("Content-Length") or 0)
+        page = request.resolver_match and request.resolver_match.url_name
         if request.path in API_UPLOADS:
             # The API looks at the token before it reads the body.
             _check_upload(size)
@@ -102,7 +105,11 @@ class BodyLimits(MiddlewareMixin):
             if size > MOST_PROBLEM_BYTES:
                 raise RefusalError(413, f"A problem has at most {MOST_PROBLEM_BYTES:,} bytes. Split it.")
             _check_disk(size)
-        elif request.resolver_match and request.resolver_match.url_name == "upload":
+        elif page == "class-list":
+            organiser_of(request)
+            if size > MOST_CLASS_LIST_BYTES:
+                raise RefusalError(413, f"A class list has at most {MOST_CLASS_LIST_BYTES:,} bytes.")
+        elif page == "upload":
             approved_team_of(request)
             _check_upload(size)
             # Read here, where a full disk is told to the sender. In the CSRF check it would be a crash.

@@ -14,9 +14,14 @@ def new_code() -> str:
 
 
 class Team(models.Model):
+    # Its runs are stored under this name, so it never changes.
     name = models.CharField(max_length=60)
     folded = models.TextField(unique=True)
+    new_name = models.CharField(max_length=60, default="")
     approved = models.BooleanField(default=False)
+    declined = models.BooleanField(default=False)
+    # The organiser's, for declining or suspending it.
+    reason = models.TextField(default="")
     created = models.DateTimeField(default=timezone.now)
     invitation = models.CharField(max_length=20, default=new_code, unique=True)
     last_served = models.DateTimeField(default=timezone.now)
@@ -29,6 +34,18 @@ class Team(models.Model):
 
     class Meta:
         ordering = ["folded"]
+
+    @property
+    def shown(self) -> str:
+        return self.new_name or self.name
+
+
+class Invitee(models.Model):
+    """A student of a class list."""
+
+    team = models.ForeignKey(Team, models.CASCADE)
+    email = models.EmailField(unique=True)
+    name = models.CharField(max_length=100)
 
 
 class People(BaseUserManager["Person"]):
@@ -44,6 +61,7 @@ class Person(AbstractBaseUser):
     team_id: int | None
     # Set while the organiser has a link for a new password to pass on.
     forgot_password = models.DateTimeField(null=True)
+    accepted_terms = models.DateTimeField(null=True)
 
     objects = People()
     USERNAME_FIELD = "email"
@@ -99,6 +117,8 @@ class Submission(models.Model):
     variant = models.TextField(null=True)
     run_id = models.TextField()
     description = models.TextField(default="")
+    # To the organiser's questions, by their keys.
+    answers = models.JSONField(default=dict)
 
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
     lane = models.CharField(max_length=10, choices=Lane, default=Lane.FILES)
@@ -214,6 +234,8 @@ class Grant(models.Model):
     phase = models.TextField()
     closes = models.DateTimeField(null=True)
     attempts = models.PositiveIntegerField(default=0)
+    # Its form's, so that sending that twice grants once.
+    key = models.CharField(max_length=32, default="")
     created = models.DateTimeField(default=timezone.now)
 
 
@@ -266,6 +288,23 @@ class Notice(models.Model):
 
     class Meta:
         ordering = ["-posted"]
+
+
+class Mail(models.Model):
+    """One that is yet to be delivered."""
+
+    address = models.TextField()
+    subject = models.TextField()
+    text = models.TextField()
+    due = models.DateTimeField(default=timezone.now)
+    tries = models.PositiveIntegerField(default=0)
+    failure = models.TextField(default="")
+
+
+class Told(models.Model):
+    """Something that needs the organisers, and of which they have had a mail."""
+
+    item = models.CharField(max_length=64, unique=True)
 
 
 class Act(models.Model):

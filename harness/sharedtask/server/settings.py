@@ -24,6 +24,10 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     # As an app it serves its own copy of the page that describes the API.
     "ninja",
+    "allauth",
+    "allauth.account",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
 ]
 MIDDLEWARE = [
     "sharedtask.server.middleware.guard",
@@ -35,6 +39,7 @@ MIDDLEWARE = [
     "sharedtask.server.middleware.BodyLimits",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
 TEMPLATES = [
@@ -45,7 +50,11 @@ TEMPLATES = [
             "context_processors": ["sharedtask.server.templating.on_every_page"],
         },
     },
-    {"BACKEND": "django.template.backends.django.DjangoTemplates", "APP_DIRS": True},
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "APP_DIRS": True,
+        "OPTIONS": {"context_processors": ["django.template.context_processors.request"]},
+    },
 ]
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
@@ -60,6 +69,11 @@ AUTH_PASSWORD_VALIDATORS = [
 LOGIN_URL = "login"
 LOGIN_REDIRECT_URL = "team"
 LOGOUT_REDIRECT_URL = "home"
+# Sessions name the first, so nobody is logged out by an upgrade.
+AUTHENTICATION_BACKENDS = [
+    "django.contrib.auth.backends.ModelBackend",
+    "allauth.account.auth_backends.AuthenticationBackend",
+]
 CSRF_FAILURE_VIEW = "sharedtask.server.error_pages.stale_form"
 
 FILE_UPLOAD_HANDLERS = ["django.core.files.uploadhandler.TemporaryFileUploadHandler"]
@@ -125,6 +139,46 @@ if SENDS_MAIL:
     EMAIL_USE_SSL = _smtp.scheme == "smtps"
     EMAIL_TIMEOUT = 15
     DEFAULT_FROM_EMAIL = os.environ.get("SHAREDTASK_MAIL_FROM") or f"noreply@{_address.hostname}"
+
+ACCOUNT_ADAPTER = "sharedtask.server.accounts.adapters.Accounts"
+ACCOUNT_SIGNUP_FORM_CLASS = "sharedtask.server.accounts.signup.NameForm"
+ACCOUNT_FORMS = {"add_email": "sharedtask.server.accounts.pages.NewAddressForm"}
+ACCOUNT_USER_MODEL_USERNAME_FIELD = None
+ACCOUNT_LOGIN_METHODS = {"email"}
+ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*", "password2*"]
+ACCOUNT_CHANGE_EMAIL = True
+ACCOUNT_SESSION_REMEMBER = True
+ACCOUNT_LOGIN_ON_PASSWORD_RESET = False
+# Never required, since a mistyped address or a broken mail server would lock a person out.
+ACCOUNT_EMAIL_VERIFICATION = "optional" if SENDS_MAIL else "none"
+ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
+# A whole class may sit behind one address.
+ACCOUNT_RATE_LIMITS = {
+    "login": "600/h/ip",
+    "login_failed": None,
+    "signup": "600/h/ip",
+    "reset_password": "600/h/ip,5/h/key",
+    "reset_password_from_key": "600/h/ip",
+}
+SOCIALACCOUNT_ADAPTER = "sharedtask.server.accounts.adapters.OutsideAccounts"
+
+OUTSIDE_LOGIN = None
+if _issuer := os.environ.get("SHAREDTASK_OIDC_URL"):
+    if not (_issuer.startswith(("https://", "http://")) and os.environ.get("SHAREDTASK_OIDC_CLIENT_ID")):
+        raise SharedTaskError(
+            "SHAREDTASK_OIDC_URL must be the provider's address, like https://orcid.org, and needs "
+            "SHAREDTASK_OIDC_CLIENT_ID and SHAREDTASK_OIDC_SECRET beside it."
+        )
+    OUTSIDE_LOGIN = os.environ.get("SHAREDTASK_OIDC_NAME") or urlsplit(_issuer).hostname
+    _scope = os.environ.get("SHAREDTASK_OIDC_SCOPE", "openid profile email").split()
+    _provider = {
+        "provider_id": "own",
+        "name": OUTSIDE_LOGIN,
+        "client_id": os.environ["SHAREDTASK_OIDC_CLIENT_ID"],
+        "secret": os.environ.get("SHAREDTASK_OIDC_SECRET", ""),
+        "settings": {"server_url": _issuer, "scope": _scope, "oauth_pkce_enabled": True},
+    }
+    SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [_provider]}}
 
 LOGGING = {
     "version": 1,

@@ -86,12 +86,23 @@ class Desk:
     def correct(self, workers: Workers, phase: str, reason: str, set_aside: Sequence[str]) -> str:
         name = action.correct(self._schedule(), workers, phase, reason, set_aside)
         self._log(f"Published the correction {name}: {reason}")
+        if self.has_site:
+            from sharedtask.server.organiser.releases import announce_correction
+
+            announce_correction(self.rules.phase(phase).name, reason)
         return name
 
     def confirm(self, edit: str) -> None:
         self._log(f"Confirmed an edit of campaign.toml. {' '.join(edits.confirm(self.campaign, edit))}")
 
-    def suspend(self, team: str, suspended: bool) -> str:
+    def members(self, form: str) -> str:
+        if not self.has_site:
+            raise SharedTaskError("This campaign has never been served, so no team has registered.")
+        from sharedtask.server.organiser.listings import member_list
+
+        return member_list(form)
+
+    def suspend(self, team: str, suspended: bool, reason: str = "") -> str:
         runs = (stored.run for store in self.campaign.store.tracks() for stored in store.runs())
         known = [
             *self.rules.recorded.suspended,
@@ -99,12 +110,12 @@ class Desk:
         ]
         if self.has_site:
             from sharedtask.server.models import Team
-            from sharedtask.server.organiser.acts import Organiser
+            from sharedtask.server.organiser.team_acts import TeamActs
 
-            registered = {each.name: each for each in Team.objects.all()}
+            registered = {name: each for each in Team.objects.all() for name in (each.name, each.shown)}
             team = choose("team", team, dict.fromkeys([*registered, *known]))
             if team in registered:
-                return Organiser(WHO).set_suspended(registered[team], suspended)
+                return TeamActs(WHO).set_suspended(registered[team], suspended, reason)
         team = choose("team", team, dict.fromkeys(known))
         update_record(self.campaign, suspended=(team, suspended))
         done = f"Suspended the team {team}." if suspended else f"Lifted the suspension of the team {team}."

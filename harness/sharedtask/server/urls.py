@@ -3,32 +3,34 @@
 from collections.abc import Callable
 from typing import Any
 
-from django.contrib.auth.views import LogoutView
 from django.http import HttpRequest
 from django.urls import URLPattern, path
-from django.views.decorators.http import require_POST
+from django.views.decorators.http import require_http_methods
 
-from sharedtask.server.accounts import pages as accounts
-from sharedtask.server.accounts.access import for_anyone, for_people
+from sharedtask.server import front
+from sharedtask.server.accounts import routes as account_routes
+from sharedtask.server.accounts.access import for_people
 from sharedtask.server.api import api
-from sharedtask.server.leaderboards import pages as public
+from sharedtask.server.leaderboards import pages as leaderboards
 from sharedtask.server.organiser import pages as organiser
-from sharedtask.server.organiser import release_pages
+from sharedtask.server.organiser import release_pages, team_pages
 from sharedtask.server.refusals import RefusalError
 from sharedtask.server.services import service_sites
 from sharedtask.server.submissions import pages as submissions
 from sharedtask.server.teams import pages as team
 
 
-def by_button(field: str, **views: Callable[..., Any]) -> Callable[..., Any]:
+def by_button(
+    field: str, page: Callable[..., Any] | None = None, **views: Callable[..., Any]
+) -> Callable[..., Any]:
     """One address for the acts on one thing. Each has a view of its own, which the button names."""
-    if not all(hasattr(view, "has_role") for view in views.values()):
+    if not all(hasattr(view, "has_role") for view in filter(None, (page, *views.values()))):
         raise TypeError(f"One of these views names no role: {', '.join(views)}")
 
-    @require_POST
+    @require_http_methods(["GET", "HEAD", "POST"] if page else ["POST"])
     @for_people
     def route(request: HttpRequest, **names: Any) -> Any:
-        view = views.get(request.POST.get(field, "").replace("-", "_"))
+        view = views.get(request.POST.get(field, "").replace("-", "_")) if request.method == "POST" else page
         if view is None:
             raise RefusalError(422, "Use one of the page's buttons.")
         return view(request, **names)
@@ -38,14 +40,23 @@ def by_button(field: str, **views: Callable[..., Any]) -> Callable[..., Any]:
 
 on_run = by_button(
     "change",
-    describe=team.describe_run,
+    describe=team.describe_runs,
     primary=team.make_primary,
+    clear=team.clear_choice,
     withdraw=team.withdraw_run,
     restore=team.restore_run,
 )
 on_team = by_button(
-    "act", approve=organiser.approve_team, suspend=organiser.suspend_team, lift=organiser.lift_suspension
+    "act",
+    page=team_pages.team,
+    approve=team_pages.approve_team,
+    decline=team_pages.decline_team,
+    suspend=team_pages.suspend_team,
+    lift=team_pages.lift_suspension,
+    rename=team_pages.rename_team,
+    delete=team_pages.delete_team,
 )
+on_mail = by_button("act", retry=organiser.retry_mail, discard=organiser.discard_mail)
 on_submission = by_button(
     "act",
     retry=organiser.retry,
@@ -60,26 +71,18 @@ for site in service_sites().values():
     api.add_router("", site.router())
 
 urlpatterns = [
-    path("healthz", public.health, name="health"),
-    path("robots.txt", public.robots),
+    path("healthz", front.health, name="health"),
+    path("robots.txt", front.robots),
     path("api/v1/", api.urls),
-    path("", public.home, name="home"),
-    path("report/<str:name>", public.report_asset, name="report-asset"),
-    path("tasks/<str:task>", public.task, name="task"),
-    path("leaderboards/<path:key>", public.leaderboard, name="leaderboard"),
-    path("downloads/<str:form>/<path:key>", public.download, name="download"),
-    path("register", accounts.register, name="register"),
-    path("first-organiser/<str:code>", accounts.first_organiser, name="first-organiser"),
-    path("join/<slug:code>", accounts.join, name="join"),
-    path("login", for_anyone(accounts.Login.as_view()), name="login"),
-    path("logout", for_anyone(LogoutView.as_view()), name="logout"),
-    path("password/forgotten", accounts.forgotten_password, name="forgotten-password"),
-    path(
-        "password/new/<str:uidb64>/<str:token>",
-        for_anyone(accounts.NewPassword.as_view()),
-        name="new-password",
-    ),
-    path("password/change", for_people(accounts.ChangePassword.as_view()), name="change-password"),
+    path("", front.home, name="home"),
+    path("report/<str:name>", front.report_asset, name="report-asset"),
+    path("tasks/<str:task>", front.task, name="task"),
+    path("pages/<slug:slug>", front.page, name="page"),
+    path("pictures/<slug:folder>/<str:name>", front.picture),
+    path("leaderboards/<path:key>", leaderboards.leaderboard, name="leaderboard"),
+    path("compare/<path:key>", leaderboards.compare, name="compare"),
+    path("downloads/<str:form>/<path:key>", leaderboards.download, name="download"),
+    *account_routes.urlpatterns,
     path("team", team.overview, name="team"),
     path("team/invite", team.invite, name="invite"),
     path("team/invitation", team.renew_invitation, name="renew-invitation"),
@@ -88,20 +91,34 @@ urlpatterns = [
     path("team/tokens/<int:number>/revoke", team.revoke_token, name="revoke-token"),
     path("team/runs/<path:key>", on_run, name="change-run"),
     path("input/<path:key>", submissions.public_input, name="input"),
+    path("starter-kit/<path:key>", submissions.starter_kit, name="starter"),
     path("submit/<path:key>", submissions.upload, name="upload"),
     path("submissions/<slug:receipt>", submissions.detail, name="submission"),
     path("submissions/<slug:receipt>/files/<int:number>", submissions.sent_file, name="sent-file"),
     path("submissions/<slug:receipt>/logs/<str:name>", submissions.log, name="log"),
     path("organiser", organiser.overview, name="organiser"),
-    path("organiser/teams", organiser.teams, name="teams"),
+    path("organiser/teams", team_pages.teams, name="teams"),
+    path("organiser/teams/approve", team_pages.approve_teams, name="approve-teams"),
     path("organiser/teams/<int:number>", on_team, name="act-on-team"),
-    path("organiser/teams/<int:number>/grant", organiser.grant, name="grant"),
-    path("organiser/people/<int:number>/promote", organiser.promote, name="promote"),
+    path("organiser/teams/<int:number>/grant", team_pages.grant, name="grant"),
+    path(
+        "organiser/teams/<int:number>/grants/<int:grant>/revoke", team_pages.revoke_grant, name="revoke-grant"
+    ),
+    path("organiser/class-list", team_pages.class_list, name="class-list"),
+    path("organiser/lists/<str:name>", team_pages.listing, name="listing"),
+    path("organiser/people", team_pages.people, name="people"),
+    path("organiser/people/promote", team_pages.promote, name="promote"),
+    path("organiser/people/<int:number>/demote", team_pages.demote, name="demote"),
+    path("organiser/people/<int:number>/link", organiser.link_passed_on, name="link-passed-on"),
+    path("organiser/mail", on_mail, name="failed-mail"),
+    path("organiser/disk", organiser.disk, name="disk"),
+    path("organiser/retry", organiser.retry_all, name="retry-all"),
     path("organiser/submissions", organiser.submissions, name="all-submissions"),
     path("organiser/submissions/<slug:receipt>", on_submission, name="act-on-submission"),
     path("organiser/notices", organiser.post_notice, name="post-notice"),
     path("organiser/notices/<int:number>/remove", organiser.remove_notice, name="remove-notice"),
     path("organiser/release/<str:phase>", release_pages.release, name="release"),
+    path("organiser/release/<str:phase>/units", release_pages.serve_units, name="serve-units"),
     path("organiser/correct/<str:phase>", release_pages.correct, name="correct"),
     path("organiser/edit", release_pages.confirm_edit, name="confirm-edit"),
     path("organiser/troubles/<int:number>", on_trouble, name="trouble"),
@@ -112,4 +129,5 @@ for pattern in urlpatterns:
         raise TypeError(f"The view of {pattern.pattern} names no role. See accounts/access.py.")
 handler400 = "sharedtask.server.error_pages.bad_request"
 handler404 = "sharedtask.server.error_pages.not_found"
+handler429 = "sharedtask.server.error_pages.too_many"
 handler500 = "sharedtask.server.error_pages.crashed"

@@ -11,18 +11,29 @@ function compare(first, second, direction) {
   return direction * (typeof first === "number" ? first - second : first.localeCompare(second, "en", { numeric: true }));
 }
 
-for (const header of document.querySelectorAll("table.sortable th")) {
-  header.addEventListener("click", () => {
-    const reverse = { ascending: "descending", descending: "ascending" };
-    const order = reverse[header.getAttribute("aria-sort")] ?? header.dataset.first ?? "ascending";
-    const key = (row) => sortKey(row.cells[header.cellIndex]);
-    for (const other of header.parentElement.cells) other.removeAttribute("aria-sort");
-    header.setAttribute("aria-sort", order);
-    for (const body of header.closest("table").tBodies) {
-      body.append(...[...body.rows].sort((a, b) => compare(key(a), key(b), order === "ascending" ? 1 : -1)));
-    }
-  });
+function sortBy(header, order) {
+  const key = (row) => sortKey(row.cells[header.cellIndex]);
+  for (const other of header.parentElement.cells) other.removeAttribute("aria-sort");
+  header.setAttribute("aria-sort", order);
+  for (const body of header.closest("table").tBodies) {
+    body.append(...[...body.rows].sort((a, b) => compare(key(a), key(b), order === "ascending" ? 1 : -1)));
+  }
 }
+
+// The page's entry in the history keeps each table's order, so that going back finds it as it was.
+document.querySelectorAll("table.sortable").forEach((table, number) => {
+  const headers = table.rows[0].cells;
+  const [column, order] = history.state?.[`table${number}`] ?? [];
+  if (headers[column]) sortBy(headers[column], order);
+  for (const header of headers) {
+    header.addEventListener("click", () => {
+      const reverse = { ascending: "descending", descending: "ascending" };
+      const order = reverse[header.getAttribute("aria-sort")] ?? header.dataset.first ?? "ascending";
+      sortBy(header, order);
+      history.replaceState({ ...history.state, [`table${number}`]: [header.cellIndex, order] }, "");
+    });
+  }
+});
 
 // Half a number reads as another number. In a wide table, a column is therefore shown whole or not at all.
 function hideCutColumns(box, table) {

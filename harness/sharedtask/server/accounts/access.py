@@ -5,17 +5,22 @@ from functools import wraps
 from typing import Any, TypeVar, cast
 
 from django.http import HttpRequest
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils.http import urlencode
 from django.views.decorators.http import require_http_methods
 
 from sharedtask.server.live import schedule
 from sharedtask.server.models import Person, Submission, Team
 from sharedtask.server.refusals import RefusalError
 
-NOT_APPROVED = "Your team is not approved. Wait for the organiser, or write to them."
-SUSPENDED = (
-    "Your team is suspended. It cannot submit, and its runs are left out of every table that is not yet "
-    "released. Write to the organiser."
-)
+TEAM_STATES = ("waiting", "approved", "suspended", "declined")
+BARS = {
+    "waiting": "Your team is not approved yet. Wait for the organiser, or write to them.",
+    "declined": "Your team is declined, so it cannot take part.",
+    "suspended": "Your team is suspended. It cannot submit, and its runs are left out of every table that is "
+    "not yet released.",
+}
 NOT_YOURS = "Your team has no such submission. Check the receipt's id."
 View = TypeVar("View", bound=Callable[..., Any])
 form_page = require_http_methods(["GET", "HEAD", "POST"])
@@ -49,11 +54,24 @@ def is_suspended(team: Team) -> bool:
     return schedule().rules.is_suspended(team.name)
 
 
+def state_of(team: Team) -> str:
+    if is_suspended(team):
+        return "suspended"
+    return "approved" if team.approved else "declined" if team.declined else "waiting"
+
+
 def bar_to(team: Team) -> str | None:
     """Why the team may not take part, if it may not."""
-    if is_suspended(team):
-        return SUSPENDED
-    return None if team.approved else NOT_APPROVED
+    bar = BARS.get(state_of(team))
+    return f"{bar} The organiser's reason: {team.reason}" if bar and team.reason else bar
+
+
+def takes_part(person: Person | None) -> bool:
+    return bool(person and person.team and not bar_to(person.team))
+
+
+def must_accept_terms(person: Person) -> bool:
+    return bool(schedule().site.terms) and not (person.accepted_terms or person.is_organiser)
 
 
 def approved_team_of(request: HttpRequest) -> Team:
@@ -77,6 +95,22 @@ def submission_of(request: HttpRequest, receipt: str) -> Submission:
     if submission is None or not (person.is_organiser or submission.team_id == person.team_id):
         raise RefusalError(404, NOT_YOURS)
     return submission
+
+
+def after_terms(view: View) -> View:
+    """Stands below the view's role."""
+
+    @wraps(view)
+    def guarded(request: HttpRequest, *arguments: Any, **names: Any) -> Any:
+        if not must_accept_terms(person_of(request)):
+            return view(request, *arguments, **names)
+        if request.method == "POST":
+            raise RefusalError(
+                403, "Nothing was submitted. Accept the terms first. Your team's page links them."
+            )
+        return redirect(f"{reverse('terms')}?{urlencode({'next': request.path})}")
+
+    return cast(View, guarded)
 
 
 def _role(check: Callable[[HttpRequest], object]) -> Callable[[View], View]:

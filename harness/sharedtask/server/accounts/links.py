@@ -1,10 +1,9 @@
 """The links that make an organiser or a new password, and the one that joins a team."""
 
-from django.contrib.auth.tokens import default_token_generator
+from allauth.account.forms import default_token_generator
+from allauth.account.utils import user_pk_to_url_str
 from django.urls import reverse
-from django.utils import timezone
 from django.utils.crypto import constant_time_compare, salted_hmac
-from django.utils.http import urlsafe_base64_encode
 
 from sharedtask.server import mail
 from sharedtask.server.models import Person, Team
@@ -32,15 +31,5 @@ def invitation_link(team: Team) -> str:
 
 
 def password_link(person: Person) -> str:
-    who = urlsafe_base64_encode(str(person.pk).encode())
-    return mail.link(reverse("new-password", args=[who, default_token_generator.make_token(person)]))
-
-
-def offer_new_password(person: Person) -> None:
-    """By mail, or else through the organiser."""
-    text = (
-        f"Choose a new password within three days:\n\n{password_link(person)}\n\n"
-        "If you did not ask for one, there is nothing to do."
-    )
-    if not mail.send(person.email, "a new password", text):
-        Person.objects.filter(pk=person.pk).update(forgot_password=timezone.now())
+    names = {"uidb36": user_pk_to_url_str(person), "key": default_token_generator.make_token(person)}
+    return mail.link(reverse("account_reset_password_from_key", kwargs=names))

@@ -1,69 +1,65 @@
-"""Registering, logging in, joining a team, and passwords."""
+"""What the site adds to django-allauth's pages: invitations, the terms, and deleting an account."""
 
+import logging
+from collections.abc import Callable
 from typing import Any
 
+from allauth.account import views
+from allauth.account.adapter import get_adapter
+from allauth.account.forms import AddEmailForm
+from django import forms
 from django.conf import settings
 from django.contrib import messages
-from django.contrib.auth import login, views
-from django.db import IntegrityError
-from django.http import HttpRequest, HttpResponse
+from django.contrib.auth import logout
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import reverse_lazy
+from django.utils import timezone
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.http import require_POST, require_safe
 
-from sharedtask.server.accounts import links as accounts
-from sharedtask.server.accounts import throttle
-from sharedtask.server.accounts.access import for_anyone, form_page, visitor_of
-from sharedtask.server.forms import AddressForm, PersonForm
-from sharedtask.server.live import schedule
+from sharedtask.server import mail, texts
+from sharedtask.server.accounts import links
+from sharedtask.server.accounts.access import for_anyone, for_people, form_page, person_of, visitor_of
+from sharedtask.server.accounts.adapters import FIRST_ORGANISER, INVITATION
+from sharedtask.server.asking import ask_first
 from sharedtask.server.locks import one_writer
-from sharedtask.server.models import Act, Person, Team
+from sharedtask.server.models import Mail, Person, Team, Token
 from sharedtask.server.refusals import RefusalError
 
-FORM = "server/form.html"
+log = logging.getLogger(__name__)
 
 
-def _count_form(request: HttpRequest) -> None:
-    throttle.spend(throttle.FORMS_FROM_ONE_ADDRESS, throttle.address_of(request))
+class NewAddressForm(AddEmailForm):  # type: ignore[misc]
+    def clean_email(self) -> str:
+        address: str = super().clean_email()
+        if Person.objects.filter(email=address).exclude(pk=self.user.pk).exists():
+            raise forms.ValidationError("Another account has this address.")
+        return address
 
 
-def _sign_up(request: HttpRequest, page: dict[str, str], team: Team | None, code: str = "") -> HttpResponse:
-    """The form that makes an account. With the right `code`, the account is the first organiser's."""
-    form = PersonForm(request.POST or None)
-    if request.method == "POST":
-        _count_form(request)
-    if not form.is_valid():
-        return render(request, FORM, {"form": form, "button": "Make the account", **page})
-    person = form.save(commit=False)
-    person.team = team
-    try:
-        with one_writer():
-            person.is_organiser = accounts.makes_first_organiser(code)
-            if code and not person.is_organiser:
-                raise RefusalError(404, "This link has been used. Log in instead.")
-            person.save()
-    except IntegrityError:
-        raise RefusalError(409, "This address has an account already. Log in instead.") from None
-    if person.is_organiser:
-        Act.objects.create(who=person.email, what="Became the first organiser.")
-    login(request, person)
-    return redirect("organiser" if person.is_organiser else "team")
+def _sign_up(request: HttpRequest, heading: str, intro: str) -> HttpResponse:
+    view = views.SignupView.as_view(extra_context={"heading": heading, "intro": intro})
+    response: HttpResponse = view(request)
+    return response
 
 
 @form_page
 @for_anyone
 def register(request: HttpRequest) -> HttpResponse:
-    if schedule().site.registration == "closed":
+    if not get_adapter(request).is_open_for_signup(request):
         raise RefusalError(403, "Registration is closed. Ask your team or the organiser for an invitation.")
-    page = {"heading": "Register", "intro": "Make an account first. You can then make a team, or join one."}
-    return _sign_up(request, page, team=None)
+    return _sign_up(request, "Register", "Make an account first. You can then make a team, or join one.")
 
 
 @form_page
 @for_anyone
 def first_organiser(request: HttpRequest, code: str) -> HttpResponse:
-    if not accounts.makes_first_organiser(code):
+    if not links.makes_first_organiser(code):
         raise RefusalError(404, "This link is wrong, or it has been used. Log in instead.")
-    return _sign_up(request, {"heading": "Make the organiser's account"}, team=None, code=code)
+    if visitor_of(request):
+        raise RefusalError(409, "This link makes a new account. Log out, and open it again.")
+    request.session[FIRST_ORGANISER] = code
+    return _sign_up(request, "Make the organiser's account", "")
 
 
 @form_page
@@ -72,88 +68,90 @@ def join(request: HttpRequest, code: str) -> HttpResponse:
     team, person = Team.objects.filter(invitation=code).first(), visitor_of(request)
     if team is None:
         raise RefusalError(404, "This invitation is wrong, or it was replaced. Ask the team for a new one.")
-    title = f"Join {team.name}"
     if person is None:
-        intro = "Make an account to join this team. If you have one, log in and open the invitation again."
-        return _sign_up(request, {"heading": title, "intro": intro}, team)
+        request.session[INVITATION] = code
+        return _sign_up(request, f"Join {team.shown}", "Make an account to join this team.")
+    request.session.pop(INVITATION, None)
     if person.team:
-        raise RefusalError(409, f"You are in the team {person.team.name}. To join another, leave it first.")
+        raise RefusalError(409, f"You are in the team {person.team.shown}. To join another, leave it first.")
     if request.method != "POST":
-        return render(request, FORM, {"form": None, "heading": title, "button": "Join the team"})
+        values = {"form": None, "heading": f"Join {team.shown}", "button": "Join the team"}
+        return render(request, "server/form.html", values)
     Person.objects.filter(pk=person.pk).update(team=team)
     return redirect("team")
 
 
-class Login(views.LoginView):
-    template_name = FORM
-    extra_context = {"heading": "Log in", "button": "Log in", "offers_new_password": True}
+@require_safe
+@for_anyone
+def password_asked(request: HttpRequest) -> HttpResponse:
+    if not settings.SENDS_MAIL:
+        way = "This site sends no mail, so the organiser will pass the link on to you."
+    elif mail.is_failing():
+        way = "The site's mail is failing at present, so the organiser will pass the link on to you."
+    else:
+        way = "It comes by mail. If that cannot be delivered, the organiser will pass it on to you."
+    messages.info(request, f"If that address has an account, you get a link for a new password. {way}")
+    return redirect("login")
 
-    def get_context_data(self, **values: Any) -> dict[str, Any]:
-        # Django's own `site` would hide the campaign's.
-        return {**super().get_context_data(**values), "site": schedule().site}
 
-    def _visitor_key(self) -> tuple[str, str]:
-        field = self.get_form().fields["username"]
-        account = str(field.to_python(self.request.POST.get("username", ""))).lower()
-        return account[:300], throttle.address_of(self.request)
+@require_safe
+@for_anyone
+def password_set(request: HttpRequest) -> HttpResponse:
+    return redirect("login")
 
-    def post(self, request: HttpRequest, *arguments: Any, **options: Any) -> HttpResponse:
-        # Counted before the password is tried, so that simultaneous guesses count too.
-        account, address = self._visitor_key()
-        _count_form(request)
-        throttle.spend(throttle.LOGINS_OF_ONE_VISITOR, account, address)
-        throttle.spend(throttle.LOGINS_TO_ONE_ACCOUNT, account)
-        return super().post(request, *arguments, **options)
 
-    def form_valid(self, form: Any) -> HttpResponse:
-        account, address = self._visitor_key()
-        throttle.forget(throttle.LOGINS_OF_ONE_VISITOR, account, address)
-        throttle.forget(throttle.LOGINS_TO_ONE_ACCOUNT, account)
-        Person.objects.filter(pk=form.get_user().pk).update(forgot_password=None)
-        if form.get_user().is_organiser:
-            self.next_page = "organiser"
-        return super().form_valid(form)
+@require_safe
+@for_anyone
+def expired_link(request: HttpRequest, **names: Any) -> HttpResponse:
+    messages.info(request, "That link is too old. Ask for a new one.")
+    return redirect("account_reset_password")
 
 
 @form_page
 @for_anyone
-def forgotten_password(request: HttpRequest) -> HttpResponse:
-    form = AddressForm(request.POST or None)
-    if not form.is_valid():
-        return render(
-            request, FORM, {"form": form, "heading": "Forgotten password", "button": "Ask for a link"}
-        )
-    address = form.cleaned_data["email"].lower()
-    _count_form(request)
-    throttle.spend(throttle.MAILS_TO_ONE_ADDRESS, address)
-    if person := Person.objects.filter(email=address).first():
-        accounts.offer_new_password(person)
-    way = "by mail" if settings.SENDS_MAIL else "from the organiser, since this site sends no mail"
-    messages.info(request, f"If that address has an account, you get a link for a new password {way}.")
-    return redirect("login")
+def terms(request: HttpRequest) -> HttpResponse:
+    page, onward = texts.terms(), request.GET.get("next", "")
+    if page is None:
+        raise Http404
+    if request.method != "POST":
+        return render(request, "server/terms.html", {"page": page})
+    Person.objects.filter(pk=person_of(request).pk, accepted_terms=None).update(accepted_terms=timezone.now())
+    messages.info(request, "You have accepted the terms.")
+    if not url_has_allowed_host_and_scheme(onward, None):
+        return redirect("team")
+    # A download would leave this page standing.
+    return (
+        render(request, "server/onward.html", {"onward": onward}) if "/input/" in onward else redirect(onward)
+    )
 
 
-class NewPassword(views.PasswordResetConfirmView):
-    template_name = FORM
-    extra_context = {"heading": "Choose a new password", "button": "Set the password"}
-    success_url = reverse_lazy("login")
+@require_POST
+@for_people
+def delete_account(request: HttpRequest) -> HttpResponse:
+    person = person_of(request)
+    if person.is_organiser and not Person.objects.filter(is_organiser=True).exclude(pk=person.pk).exists():
+        raise RefusalError(409, "You are the only organiser. Make someone else an organiser first.")
+    stays = f" The team {person.team.shown} and its runs stay." if person.team else ""
+    text = f"Your name, your address and the tokens that you made are deleted for good.{stays}"
+    if question := ask_first(request, "Delete your account?", text, "Delete my account"):
+        return question
+    with one_writer():
+        Token.objects.filter(made_by=person).delete()
+        Mail.objects.filter(address=person.email).delete()
+        Person.objects.filter(pk=person.pk).delete()
+    logout(request)
+    messages.info(request, "Your account is deleted.")
+    return redirect("home")
 
-    def render_to_response(self, context: dict[str, Any], **options: Any) -> HttpResponse:
-        if not self.validlink:
-            raise RefusalError(404, "This link is wrong, used or over three days old. Ask for a new one.")
-        return super().render_to_response(context, **options)
 
-    def form_valid(self, form: Any) -> HttpResponse:
-        form.user.forgot_password = None
-        messages.info(self.request, "The password is set. Log in with it.")
-        return super().form_valid(form)
+def at_provider(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    @for_anyone
+    def asking(request: HttpRequest, provider_id: str) -> HttpResponse:
+        try:
+            return view(request, provider_id)
+        except (OSError, KeyError) as error:
+            log.error("The login with %s failed: %r", settings.OUTSIDE_LOGIN, error)
+            reason = f"{settings.OUTSIDE_LOGIN} does not answer. Try again, or log in with your password."
+            raise RefusalError(503, reason) from None
 
-
-class ChangePassword(views.PasswordChangeView):
-    template_name = FORM
-    extra_context = {"heading": "Change your password", "button": "Change the password"}
-    success_url = reverse_lazy("home")
-
-    def form_valid(self, form: Any) -> HttpResponse:
-        messages.info(self.request, "The password is changed.")
-        return super().form_valid(form)
+    return asking

@@ -14,7 +14,6 @@ LOGINS_OF_ONE_VISITOR = RateLimitItemPerMinute(5, 5)
 LOGINS_TO_ONE_ACCOUNT = RateLimitItemPerHour(100)
 # A whole class may sit behind one address.
 FORMS_FROM_ONE_ADDRESS = RateLimitItemPerHour(600)
-MAILS_TO_ONE_ADDRESS = RateLimitItemPerHour(5)
 MAILS_OF_ONE_TEAM = RateLimitItemPerHour(30)
 
 

@@ -4,10 +4,10 @@ import json
 import threading
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from django.utils import timezone
 from markupsafe import Markup
@@ -18,27 +18,39 @@ from sharedtask.model.records import Entry, Place, TrackResults
 from sharedtask.phases import views
 from sharedtask.phases.schedule import PhaseTable
 from sharedtask.server.live import kept_open, schedule, stamps
-from sharedtask.server.models import Release
+from sharedtask.server.models import Release, Team
 from sharedtask.server.refusals import RefusalError
 from sharedtask.server.templating import shared_environment
 from sharedtask.store.layout import Store
 from sharedtask.store.revision import revision_of
 
 if TYPE_CHECKING:
-    from sharedtask.analysis.model import Table
+    from sharedtask.analysis.model import Row, Table
 
 # A board that takes longer than this to build is kept for a while, so that uploads get most of the process.
 QUICK_SECONDS = 2
+MOST_FILTERED = 16
 LAST_GOOD = (
     "The organiser is correcting this task's data or scoring. This is the table from before, and runs that "
     "were sent since will appear when the correction is complete."
 )
 
 
-def drawn(model: "Table") -> Markup:
-    from sharedtask.render.grids import lay_out
+class Asked(NamedTuple):
+    every_run: bool = False
+    freeze: str | None = None
+    """A correction. Without one, a released table is shown as it was first released."""
+    where: tuple[tuple[str, str], ...] = ()
 
-    return Markup(shared_environment().get_template("server/board.html").render(document=lay_out(model)))
+
+LEADERBOARD = Asked()
+
+
+def drawn(model: "Table", earlier_ranks: dict[str, int] | None = None) -> Markup:
+    from sharedtask.server.leaderboards.lines import board_values
+
+    template = shared_environment().get_template("server/board.html")
+    return Markup(template.render(board_values(model, earlier_ranks or {})))
 
 
 @dataclass(frozen=True)
@@ -49,6 +61,34 @@ class Board:
     model: "Table | None"
     """None where no run is ranked."""
     _downloads: dict[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def _rows_by_team(self) -> "dict[str, Row]":
+        """Where a team has a late run beside its official one, it is the late one."""
+        found: dict[str, Row] = {}
+        for row in sorted(self.model.ranked, key=lambda row: not row.is_late) if self.model else ():
+            if row.sent and row.run and row.run.team:
+                found.setdefault(row.run.team.casefold(), row)
+        return found
+
+    def row_of(self, team: Team) -> "Row | None":
+        return self._rows_by_team.get(team.name.casefold())
+
+    @property
+    def teams(self) -> int:
+        return len(self._rows_by_team)
+
+    @property
+    def leader(self) -> "Row | None":
+        return next((row for row in self.model.ranked if row.sent), None) if self.model else None
+
+    @cached_property
+    def tags(self) -> dict[str, list[str]]:
+        found: dict[str, set[str]] = {}
+        for row in self.model.submitted if self.model else ():
+            for key, value in row.about.tags.items():
+                found.setdefault(key, set()).add(value)
+        return {key: sorted(values) for key, values in found.items()}
 
     @cached_property
     def content(self) -> dict[str, Any]:
@@ -68,7 +108,7 @@ class Board:
             {
                 "published": each.published,
                 "reason": each.reason,
-                **board(self.table, freeze=each.freeze).content,
+                **board(self.table, Asked(freeze=each.freeze)).content,
             }
             for each in corrections(self.table)
         ]
@@ -77,13 +117,28 @@ class Board:
 
     @cached_property
     def html(self) -> Markup:
-        return drawn(self.model) if self.model else Markup()
+        from sharedtask.server.leaderboards.lines import public_ranks
+
+        if self.model is None:
+            return Markup()
+        released = published_results(self.table, self.freeze) if self.freeze else None
+        is_whole = self.model.view.per_team and not self.model.view.where
+        return drawn(self.model, public_ranks(released) if released and is_whole else None)
+
+    def html_for(self, team: Team | None) -> Markup:
+        """With the reader's own team marked."""
+        row = team and self.row_of(team)
+        if not row:
+            return self.html
+        start = Markup('<tr data-team="{}"').format(row.team)
+        return self.html.replace(start, start + Markup(' class="ours"'))
 
     def download(self, form: str) -> str:
         from sharedtask.render.formats import render
 
         if self.model and form not in self._downloads:
-            self._downloads[form] = render([self.model], form)
+            dated = replace(self.model, view=replace(self.model.view, dated=True))
+            self._downloads[form] = render([dated], form)
         return self._downloads.get(form, "")
 
 
@@ -131,7 +186,7 @@ def _live_results(table: PhaseTable) -> TrackResults | None:
     return results
 
 
-def model_of(results: TrackResults, every_run: bool = False) -> "Table | None":
+def model_of(results: TrackResults, asked: Asked = LEADERBOARD) -> "Table | None":
     """The runs that have scores, without their files' names and problems, or the sign of who copied whom."""
     from sharedtask.actions.tabulating import TableOptions, build_table
 
@@ -140,7 +195,11 @@ def model_of(results: TrackResults, every_run: bool = False) -> "Table | None":
         return views.without_problems(entry).model_copy(update={"scores": scores})
 
     entries = [cleaned(entry) for entry in results.entries if entry.is_scored and not entry.withdrawn]
-    options = TableOptions(per_team=None if every_run else "chosen")
+    options = TableOptions(per_team=None if asked.every_run else "chosen", where=asked.where)
+    if not any(
+        all(entry.about.tags.get(key.casefold()) == value for key, value in asked.where) for entry in entries
+    ):
+        return None
     model = build_table(results.model_copy(update={"entries": entries}), options)
     for row in model.rows:
         row.warnings = []
@@ -150,8 +209,8 @@ def model_of(results: TrackResults, every_run: bool = False) -> "Table | None":
 class _Kept:
     """One board, and what it was built from."""
 
-    def __init__(self, table: PhaseTable, every_run: bool, freeze: str | None) -> None:
-        self.table, self._every_run, self._freeze = table, every_run, freeze
+    def __init__(self, table: PhaseTable, asked: Asked) -> None:
+        self.table, self._asked, self._freeze = table, asked, asked.freeze
         self._folder = table.store.folder
         self._lock = threading.Lock()
         self._board: Board | None = None
@@ -187,29 +246,39 @@ class _Kept:
         results = published_results(table, freeze) if freeze else _live_results(table)
         entries = results.entries if results and not freeze else []
         self._damaged = [entry.run.name for entry in entries if entry.damage]
-        return Board(table, freeze, model_of(results, self._every_run) if results else None)
+        return Board(table, freeze, model_of(results, self._asked) if results else None)
 
 
-_kept: dict[tuple[str, bool, str | None], _Kept] = {}
+_kept: dict[tuple[str, Asked], _Kept] = {}
 _keeping = threading.Lock()
 
 
-def board(table: PhaseTable, every_run: bool = False, freeze: str | None = None) -> Board:
-    """The caller has made sure that its reader may see it. `freeze` names a correction."""
+def board(table: PhaseTable, asked: Asked = LEADERBOARD) -> Board:
+    """The caller has made sure that its reader may see it."""
     table.terms.require_share()
-    freeze = freeze or table.terms.freeze
+    asked = asked._replace(freeze=asked.freeze or table.terms.freeze)
     with _keeping:
-        kept = _kept.get((table.key, every_run, freeze))
+        kept = _kept.get((table.key, asked))
         # After an edit of the settings, each table is a new object.
         if kept is None or kept.table is not table:
-            kept = _kept[table.key, every_run, freeze] = _Kept(table, every_run, freeze)
+            for old in [key for key in _kept if key[1].where][:-MOST_FILTERED]:
+                del _kept[old]
+            kept = _kept[table.key, asked] = _Kept(table, asked)
     return kept.board()
 
 
+def latest_board(table: PhaseTable, every_run: bool = False) -> Board:
+    """A released table as it was last corrected."""
+    later = corrections(table)
+    return board(table, Asked(every_run, later[-1].freeze if later else None))
+
+
 def public_table(tables: Sequence[PhaseTable]) -> PhaseTable:
-    """Of those that anyone may see, the latest phase's first that has runs."""
+    """Of those that anyone may see, the latest phase's first that has runs. Late runs come last."""
     now, order = timezone.now(), list(schedule().phases)
-    latest_first = sorted(tables, key=lambda table: -order.index(table.phase.name))
+    latest_first = sorted(
+        tables, key=lambda table: (bool(table.terms.follows), -order.index(table.phase.name))
+    )
     visible = [table for table in latest_first if not table.terms.secrecy(now)]
     if not visible:
         raise RefusalError(403, str(latest_first[0].terms.secrecy(now)))

@@ -53,7 +53,7 @@ class OverallBoard:
 
         if not self._combined:
             return Markup()
-        template = shared_environment().get_template("server/board.html")
+        template = shared_environment().get_template("server/side_by_side.html")
         return Markup(template.render(document=side_by_side(self._combined)))
 
     @cached_property
@@ -71,14 +71,9 @@ _kept: dict[tuple[str, bool], OverallBoard] = {}
 _keeping = threading.Lock()
 
 
-def _latest(table: PhaseTable, every_run: bool) -> Board:
-    corrections = boards.corrections(table)
-    return boards.board(table, every_run, corrections[-1].freeze if corrections else None)
-
-
 def overall_board(tables: Sequence[PhaseTable], every_run: bool = False) -> OverallBoard:
     """The caller has made sure that its reader may see them. A released phase shows its last correction."""
-    parts = [_latest(table, every_run) for table in tables]
+    parts = [boards.latest_board(table, every_run) for table in tables]
     key = tables[0].overall_key, every_run
     with _keeping:
         if key not in _kept or list(map(id, _kept[key].boards)) != list(map(id, parts)):

@@ -1,68 +1,21 @@
-"""What anyone may see."""
+"""Leaderboards, their downloads, and the comparison of two runs."""
 
-from django.db import connection
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
-from django.utils.http import content_disposition_header
+from django.utils.http import content_disposition_header, urlencode
 from django.views.decorators.http import require_safe
 
+from sharedtask.errors import SharedTaskError
 from sharedtask.phases.schedule import PhaseTable
-from sharedtask.render.templating import ASSETS
 from sharedtask.server.accounts.access import for_anyone, is_organiser
 from sharedtask.server.leaderboards import boards
+from sharedtask.server.leaderboards.boards import Asked
 from sharedtask.server.leaderboards.overall import overall_board
-from sharedtask.server.live import schedule, table_at, tables_overall
-from sharedtask.server.locks import held
-from sharedtask.server.models import Lane
+from sharedtask.server.live import table_at, tables_overall
 from sharedtask.server.refusals import RefusalError
-from sharedtask.server.templating import markdown_file
 
-ROBOTS = "User-agent: *\nDisallow: /join/\nDisallow: /password/\nDisallow: /first-organiser/\n"
 DOWNLOAD_TYPES = {"csv": "text/csv", "tex": "text/plain", "md": "text/plain", "units": "text/csv"}
-
-
-@require_safe
-@for_anyone
-def health(request: HttpRequest) -> HttpResponse:
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT 1")
-    up = bool(held(f"{Lane.FILES}-*"))
-    return JsonResponse({"site": True, "worker": up}, status=200 if up else 503)
-
-
-@for_anyone
-def robots(request: HttpRequest) -> HttpResponse:
-    """Keeps search engines off the links that are secrets."""
-    return HttpResponse(ROBOTS, content_type="text/plain")
-
-
-@require_safe
-@for_anyone
-def report_asset(request: HttpRequest, name: str) -> HttpResponseBase:
-    if name not in ("style.css", "sort.js"):
-        raise Http404
-    return FileResponse((ASSETS / name).open("rb"), headers={"Cache-Control": "max-age=60"})
-
-
-@require_safe
-@for_anyone
-def home(request: HttpRequest) -> HttpResponse:
-    current = schedule()
-    about = markdown_file(current.campaign.root / current.site.about) if current.site.about else None
-    return render(request, "server/home.html", {"about": about, "now": timezone.now()})
-
-
-@require_safe
-@for_anyone
-def task(request: HttpRequest, task: str) -> HttpResponse:
-    tables = [table for table in schedule().tables.values() if table.track.task.id == task]
-    if not tables:
-        raise Http404
-    found = tables[0].track.task
-    about = markdown_file(found.path.with_suffix(".md"))
-    values = {"task": found, "tables": tables, "about": about, "now": timezone.now()}
-    return render(request, "server/task.html", values)
 
 
 def _visible(request: HttpRequest, key: str) -> tuple[PhaseTable, str | None]:
@@ -74,30 +27,62 @@ def _visible(request: HttpRequest, key: str) -> tuple[PhaseTable, str | None]:
     return table, secrecy
 
 
-def _overall(request: HttpRequest, tables: list[PhaseTable], every_run: bool) -> HttpResponse:
+def _filters(table: PhaseTable) -> dict[str, list[str]]:
+    """For each public question, the answers that the runs have."""
+    public = [question.key for question in table.schedule.site.questions if question.public]
+    return {key: values for key in public if (values := boards.board(table).tags.get(key.casefold()))}
+
+
+def _asked(request: HttpRequest, table: PhaseTable) -> Asked:
+    corrections = {str(number): each.freeze for number, each in enumerate(boards.corrections(table), 1)}
+    correction = request.GET.get("correction")
+    if correction and correction not in corrections:
+        raise Http404
+    where = []
+    for key, values in _filters(table).items():
+        if value := request.GET.get(f"q-{key}"):
+            if value not in values:
+                raise RefusalError(404, "No run has this answer. Choose one on the leaderboard.")
+            where.append((key, value))
+    return Asked(request.GET.get("runs") == "all", corrections.get(correction or ""), tuple(where))
+
+
+def _query(asked: Asked, correction: int | None = None) -> str:
+    fields = {"runs": "all" if asked.every_run else None, "correction": correction}
+    fields |= {f"q-{key}": value for key, value in asked.where}
+    query = urlencode({name: value for name, value in fields.items() if value})
+    return f"?{query}" if query else ""
+
+
+def _overall(request: HttpRequest, tables: list[PhaseTable]) -> HttpResponse:
     # Secrecy is the phase's, so one table speaks for all.
     table, secrecy = _visible(request, tables[0].key)
-    board = overall_board(tables, every_run)
-    values = {"table": table, "board": board, "every_run": every_run, "private": bool(secrecy)}
-    return render(request, "server/overall.html", values)
+    every_run = request.GET.get("runs") == "all"
+    values = {"table": table, "board": overall_board(tables, every_run), "every_run": every_run}
+    return render(request, "server/overall.html", {**values, "private": bool(secrecy), "now": timezone.now()})
 
 
 @require_safe
 @for_anyone
 def leaderboard(request: HttpRequest, key: str) -> HttpResponse:
-    every_run = request.GET.get("runs") == "all"
     if tables := tables_overall(key):
-        return _overall(request, tables, every_run)
+        return _overall(request, tables)
     table, secrecy = _visible(request, key)
+    asked = _asked(request, table)._replace(freeze=None)
     values = {
         "table": table,
-        "board": boards.board(table, every_run),
+        "board": boards.board(table, asked),
         "corrections": [
-            (each, boards.board(table, every_run, each.freeze)) for each in boards.corrections(table)
+            (each, boards.board(table, asked._replace(freeze=each.freeze)), _query(asked, number))
+            for number, each in enumerate(boards.corrections(table), 1)
         ],
-        "every_run": every_run,
+        "asked": asked,
+        "query": _query(asked),
+        "other_runs": _query(asked._replace(every_run=not asked.every_run)),
+        "filters": _filters(table),
         "private": bool(secrecy),
         "by_unit": boards.gives_units(table),
+        "now": timezone.now(),
     }
     return render(request, "server/leaderboard.html", values)
 
@@ -108,19 +93,48 @@ def download(request: HttpRequest, form: str, key: str) -> HttpResponse:
     table, _ = _visible(request, key)
     if form == "units" and not boards.gives_units(table):
         raise RefusalError(403, "Scores by unit could give the truth away, so they are not served here.")
-    corrections = {str(number): each.freeze for number, each in enumerate(boards.corrections(table), 1)}
-    asked = request.GET.get("correction")
-    if asked and asked not in corrections:
-        raise Http404
-    board = boards.board(
-        table, every_run=request.GET.get("runs") == "all", freeze=corrections.get(asked or "")
-    )
+    asked = _asked(request, table)
+    board = boards.board(table, asked)
     if form not in DOWNLOAD_TYPES or board.model is None:
         raise Http404
-    stem = key.replace("/", "-") + (f"-correction-{asked}" if asked else "")
+    stem = key.replace("/", "-") + (f"-correction-{request.GET['correction']}" if asked.freeze else "")
     name = f"{stem}-by-unit.csv" if form == "units" else f"{stem}.{form}"
     return HttpResponse(
         board.download(form),
         content_type=f"{DOWNLOAD_TYPES[form]}; charset=utf-8",
         headers={"Content-Disposition": content_disposition_header(True, name)},
     )
+
+
+@require_safe
+@for_anyone
+def compare(request: HttpRequest, key: str) -> HttpResponse:
+    from sharedtask.analysis.head_to_head import head_to_head
+    from sharedtask.render import head_to_head as words
+
+    table, _ = _visible(request, key)
+    asked = _asked(request, table)
+    names = [request.GET.get("first", ""), request.GET.get("second", "")]
+    model = boards.board(table, asked).model
+    # The leaderboard's own p, where it has both runs.
+    if not (model and set(names) <= {row.name for row in model.ranked}):
+        model = boards.board(table, asked._replace(every_run=True)).model
+    every = boards.board(table, asked._replace(every_run=True)).model
+    found = fault = None
+    if model and all(names):
+        try:
+            found = head_to_head(model, *names)
+        except SharedTaskError as error:
+            fault = str(error)
+    values = {
+        "table": table,
+        "names": names,
+        "asked": asked,
+        "choices": every.ranked if every else [],
+        "found": found,
+        "answer": words.answer(found) if found else None,
+        "method": words.caption(found) if found else None,
+        "fault": fault,
+        "now": timezone.now(),
+    }
+    return render(request, "server/compare.html", values, status=422 if fault else 200)

@@ -1,12 +1,8 @@
 """What an organiser does. Each act and its line in the log are one transaction."""
 
-from datetime import datetime
-
 from sharedtask.errors import SharedTaskError, count, quote
 from sharedtask.phases import edits
-from sharedtask.phases.recorded import update_record
 from sharedtask.server import mail
-from sharedtask.server.accounts.access import SUSPENDED, is_suspended
 from sharedtask.server.live import schedule, table_at
 from sharedtask.server.locks import one_writer
 from sharedtask.server.models import (
@@ -15,13 +11,10 @@ from sharedtask.server.models import (
     WAITING,
     Act,
     Correction,
-    Grant,
     Notice,
-    Person,
     Release,
     State,
     Submission,
-    Team,
     Trouble,
 )
 from sharedtask.server.refusals import RefusalError
@@ -31,50 +24,17 @@ from sharedtask.server.submissions.disclosure import table_of
 from sharedtask.server.templating import notices
 
 
-class Organiser:
+class Acting:
     """Each method gives the sentence that it logged."""
 
     def __init__(self, who: str) -> None:
         self.who = who
 
-    def _log(self, what: str) -> str:
+    def log(self, what: str) -> str:
         return Act.objects.create(who=self.who, what=what).what
 
-    def approve(self, team: Team) -> str:
-        if is_suspended(team):
-            return self.set_suspended(team, False)
-        with one_writer():
-            if not Team.objects.filter(pk=team.pk, approved=False).update(approved=True):
-                return f"The team {team.name} is approved already."
-            done = self._log(f"Approved the team {team.name}.")
-        _tell(team, "your team is approved", f"You can now submit: {mail.link('/team')}")
-        return done
 
-    def set_suspended(self, team: Team, suspended: bool) -> str:
-        if is_suspended(team) == suspended:
-            return f"The team {team.name} is {'suspended already' if suspended else 'not suspended'}."
-        update_record(schedule().campaign, suspended=(team.name, suspended))
-        if suspended:
-            _tell(team, "your team is suspended", SUSPENDED)
-            return self._log(f"Suspended the team {team.name}.")
-        _tell(team, "your team's suspension is lifted", f"Your runs count again: {mail.link('/team')}")
-        return self._log(f"Lifted the suspension of the team {team.name}.")
-
-    def grant(self, team: Team, phase: str, closes: datetime | None, attempts: int) -> str:
-        gifts = []
-        if closes:
-            gifts.append(f"time until {closes.isoformat()}")
-        if attempts:
-            gifts.append(count(attempts, "more attempt"))
-        with one_writer():
-            Grant.objects.create(team=team, phase=phase, closes=closes, attempts=attempts)
-            return self._log(f"Granted {team.name} {' and '.join(gifts)} in the phase {phase}.")
-
-    def promote(self, person: Person) -> str:
-        with one_writer():
-            Person.objects.filter(pk=person.pk).update(is_organiser=True)
-            return self._log(f"Made {person.email} an organiser.")
-
+class Organiser(Acting):
     def retry(self, submission: Submission) -> str:
         table = table_of(submission)
         if table is None:
@@ -95,7 +55,7 @@ class Organiser:
             ended = Submission.objects.filter(pk=submission.pk, state__in=UNSUCCESSFUL)
             if not ended.update(state=State.QUEUED, message="", problems=[], interruptions=0):
                 raise RefusalError(409, "Only a submission that ended without being accepted can be retried.")
-            return self._log(f"Retried {_named(submission)}.")
+            return self.log(f"Retried {_named(submission)}.")
 
     def cancel(self, submission: Submission) -> str:
         this = Submission.objects.filter(pk=submission.pk)
@@ -105,7 +65,7 @@ class Organiser:
             ended = untouched.update(state=State.ERROR, message=CANCELLED)
             if not (ended or this.filter(state__in=WAITING).update(stop_reason=CANCELLED)):
                 raise RefusalError(409, "This submission has ended. If it was accepted, withdraw its run.")
-            return self._log(f"Cancelled {_named(submission)}.")
+            return self.log(f"Cancelled {_named(submission)}.")
 
     def set_withdrawn(self, submission: Submission, withdrawn: bool) -> str:
         table = table_of(submission)
@@ -121,24 +81,31 @@ class Organiser:
         frozen = (
             " The released table stays as it is, and a correction would show this." if table.released else ""
         )
-        return self._log(f"{verb} the run {submission.run} of {table.title}.{frozen}")
+        return self.log(f"{verb} the run {submission.run} of {table.title}.{frozen}")
 
     def release_output(self, submission: Submission) -> str:
         with one_writer():
             Submission.objects.filter(pk=submission.pk).update(output_released=True)
-            return self._log(f"Released to its team the problems and logs of {_named(submission)}.")
+            return self.log(f"Released to its team the problems and logs of {_named(submission)}.")
 
-    def post_notice(self, text: str) -> str:
+    def post_notice(self, text: str, by_mail: bool) -> str:
         with one_writer():
+            if Notice.objects.filter(text=text).exists():
+                return "That notice is posted already."
             Notice.objects.create(text=text)
-            done = self._log(f"Posted the notice {quote(text, 200)}.")
+            sent = mail.send_to_all(mail.participants() if by_mail else [], "a notice", text)
+            mailed = f" It is being mailed to {count(sent, 'person', 'people')}." if sent else ""
+            done = self.log(f"Posted the notice {quote(text, 200)}.{mailed}")
         notices.cache_clear()
         return done
 
-    def remove_notice(self, notice: Notice) -> str:
+    def remove_notice(self, number: int) -> str:
         with one_writer():
+            notice = Notice.objects.filter(pk=number).first()
+            if notice is None:
+                return "That notice is gone already."
             notice.delete()
-            done = self._log(f"Removed the notice {quote(notice.text, 200)}.")
+            done = self.log(f"Removed the notice {quote(notice.text, 2000)}.")
         notices.cache_clear()
         return done
 
@@ -148,20 +115,20 @@ class Organiser:
             Release.objects.update_or_create(
                 phase=phase, defaults={"by_unit": by_unit, "done": True, "failure": ""}
             )
-            return self._log(f"The phase {phase} now serves {'its' if by_unit else 'no'} scores by unit.")
+            return self.log(f"The phase {phase} now serves {'its' if by_unit else 'no'} scores by unit.")
 
     def correct(self, phase: str, reason: str, set_aside: list[str]) -> str:
         with one_writer():
             asked = {"reason": reason, "set_aside": set_aside, "failure": ""}
             Correction.objects.update_or_create(phase=phase, defaults=asked)
-            return self._log(f"Corrected the phase {phase}: {reason}")
+            return self.log(f"Corrected the phase {phase}: {reason}")
 
     def confirm_edit(self, edit: str) -> str:
         try:
             changes = edits.confirm(schedule().campaign, edit)
         except SharedTaskError as error:
             raise RefusalError(409, str(error)) from None
-        return self._log(f"Confirmed an edit of campaign.toml. {' '.join(changes)}")
+        return self.log(f"Confirmed an edit of campaign.toml. {' '.join(changes)}")
 
     def mend(self, trouble: Trouble) -> str:
         with one_writer():
@@ -171,17 +138,12 @@ class Organiser:
                 if trouble.remedy == "accept"
                 else "Asked"
             )
-            return self._log(f"{accepted} for the runs of {trouble.table} to be scored again.")
+            return self.log(f"{accepted} for the runs of {trouble.table} to be scored again.")
 
     def leave_out(self, trouble: Trouble) -> str:
         table_at(trouble.table).store.save_last_good(None)
-        return self._log(f"Let the leaderboard of {trouble.table} go on without the runs that have no score.")
-
-
-def _tell(team: Team, subject: str, text: str) -> None:
-    for member in team.members.all():
-        mail.send(member.email, subject, text)
+        return self.log(f"Let the leaderboard of {trouble.table} go on without the runs that have no score.")
 
 
 def _named(submission: Submission) -> str:
-    return f"submission {submission.receipt} of {submission.team.name}"
+    return f"submission {submission.receipt} of {submission.team.shown}"

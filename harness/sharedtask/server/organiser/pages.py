@@ -1,63 +1,62 @@
-"""The organiser's pages."""
+"""The organiser's overview, submissions, notices and log."""
 
+import shutil
+from datetime import date, timedelta
+
+from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Count
+from django.db.models import Count, Q, QuerySet
+from django.db.models.functions import TruncDate
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 
 from sharedtask.errors import count
-from sharedtask.phases.edits import edit_id
+from sharedtask.server import mail
 from sharedtask.server.accounts.access import for_organisers, organiser_of
-from sharedtask.server.accounts.links import invitation_link, password_link
-from sharedtask.server.forms import GrantForm, NoticeForm, faults
-from sharedtask.server.live import schedule
+from sharedtask.server.asking import ask_first
+from sharedtask.server.forms import NoticeForm, checked
 from sharedtask.server.locks import held
 from sharedtask.server.models import (
     WAITING,
     Act,
     Correction,
-    InputRequest,
     Lane,
-    Notice,
+    Mail,
     Person,
     Release,
     State,
     Submission,
-    Team,
     Trouble,
 )
 from sharedtask.server.organiser.acts import Organiser
+from sharedtask.server.organiser.attention import needing_attention
 from sharedtask.server.organiser.releases import awaiting_retry
 from sharedtask.server.refusals import RefusalError
 from sharedtask.server.submissions import queue
 from sharedtask.server.submissions.disclosure import Discloser
 
 ROWS_ON_A_PAGE = 50
+DAYS_SHOWN = 14
 
 
 def _acting(request: HttpRequest) -> Organiser:
     return Organiser(organiser_of(request).email)
 
 
-def _done(request: HttpRequest, sentence: str, page: str, *arguments: str) -> HttpResponse:
+def _done(request: HttpRequest, sentence: str, page: str = "organiser", *arguments: str) -> HttpResponse:
     messages.info(request, sentence)
     return redirect(page, *arguments)
 
 
-def _lost_tables() -> list[str]:
-    """Accepted runs leave the site when their phase or table is renamed or removed."""
-    accepted = Submission.objects.filter(state=State.ACCEPTED, is_check=False)
-    groups = accepted.values_list("phase", "task", "dataset", "variant").annotate(Count("id"))
-    sizes = {
-        "/".join(filter(None, names)): size for *names, size in groups if not schedule().table_of(*names)
-    }
-    return [
-        f"The campaign no longer has {key}, which has {count(size, 'accepted submission')}. "
-        "The runs are still stored. To show them as before, give the phase and the table their old names."
-        for key, size in sizes.items()
-    ]
+def _activity() -> list[dict[str, int | date]]:
+    """The latest days that had submissions, in UTC, as the limits count them."""
+    sent = Submission.objects.filter(is_check=False).annotate(day=TruncDate("received")).values("day")
+    accepted = Count("id", filter=Q(state=State.ACCEPTED))
+    days = sent.annotate(sent=Count("id"), accepted=accepted, teams=Count("team", distinct=True))
+    return list(days.order_by("-day")[:DAYS_SHOWN])
 
 
 @require_safe
@@ -67,94 +66,47 @@ def overview(request: HttpRequest) -> HttpResponse:
     places = queue.places(Lane.FILES) | queue.places(Lane.PROGRAMS)
     waiting.sort(key=lambda submission: places.get(submission.pk, 0))
     disclose = Discloser(to_organiser=True)
-    failed_inputs = InputRequest.objects.exclude(failure="")
-    troubles = list(Trouble.objects.filter(table__in=list(schedule().tables)).order_by("id"))
-    troubled = {each.table for each in troubles}
     values = {
-        "warnings": [
-            *dict.fromkeys(schedule().warnings),
-            *_lost_tables(),
-            *(
-                f"The input of {each.table} could not be packed: {each.failure}"
-                for each in failed_inputs
-                if each.table not in troubled
-            ),
-            *(
-                f"The correction of {each.phase} failed: {each.failure}"
-                for each in Correction.objects.exclude(failure="")
-            ),
-        ],
-        "troubles": [(each, schedule().tables[each.table]) for each in troubles],
-        "edit": edit_id(schedule().campaign),
+        "items": needing_attention(),
+        "activity": _activity(),
         "correcting": Correction.objects.filter(failure="").exists(),
         "waiting": len(waiting),
         "queue": [(each.team, disclose(each)) for each in waiting[:ROWS_ON_A_PAGE]],
         "workers": held("*-[0-9]*"),
-        "unapproved": Team.objects.filter(approved=False).count(),
-        "errors": len(awaiting_retry()),
         "releases": {release.phase: release for release in Release.objects.all()},
-        "forgetful": [(each, password_link(each)) for each in Person.objects.exclude(forgot_password=None)],
+        "now": timezone.now(),
     }
     return render(request, "server/organiser.html", values)
 
 
-@require_safe
-@for_organisers
-def teams(request: HttpRequest) -> HttpResponse:
-    listed = Team.objects.annotate(sent=Count("submissions")).prefetch_related("members", "grants")
-    values = {
-        "teams": listed.order_by("approved", "folded"),
-        "invitation_link": invitation_link,
-        "loners": Person.objects.filter(team=None).order_by("email"),
-    }
-    return render(request, "server/teams.html", values)
-
-
-@require_POST
-@for_organisers
-def approve_team(request: HttpRequest, number: int) -> HttpResponse:
-    return _done(request, _acting(request).approve(get_object_or_404(Team, pk=number)), "teams")
-
-
-@require_POST
-@for_organisers
-def suspend_team(request: HttpRequest, number: int) -> HttpResponse:
-    return _done(request, _acting(request).set_suspended(get_object_or_404(Team, pk=number), True), "teams")
-
-
-@require_POST
-@for_organisers
-def lift_suspension(request: HttpRequest, number: int) -> HttpResponse:
-    return _done(request, _acting(request).set_suspended(get_object_or_404(Team, pk=number), False), "teams")
-
-
-@require_POST
-@for_organisers
-def grant(request: HttpRequest, number: int) -> HttpResponse:
-    organiser, form = _acting(request), GrantForm(request.POST, schedule().phases)
-    if not form.is_valid():
-        raise RefusalError(422, faults(form))
-    given, team = form.cleaned_data, get_object_or_404(Team, pk=number)
-    done = organiser.grant(team, given["phase"], closes=given["closes"], attempts=given["attempts"] or 0)
-    return _done(request, done, "teams")
-
-
-@require_POST
-@for_organisers
-def promote(request: HttpRequest, number: int) -> HttpResponse:
-    return _done(request, _acting(request).promote(get_object_or_404(Person, pk=number)), "teams")
+def _filtered(request: HttpRequest) -> QuerySet[Submission]:
+    found = Submission.objects.select_related("team").order_by("-id")
+    state, team, phase, words = (
+        request.GET.get(name, "").replace("\0", "") for name in ("state", "team", "phase", "q")
+    )
+    if state == "awaiting":
+        found = found.filter(pk__in=[each.pk for each in awaiting_retry()])
+    elif state in State.values:
+        found = found.filter(state=state)
+    if team.isdecimal() and len(team) < 10:
+        found = found.filter(team=int(team))
+    if phase:
+        found = found.filter(phase=phase)
+    if words:
+        of_team = Q(team__name__icontains=words) | Q(team__new_name__icontains=words)
+        found = found.filter(of_team | Q(run_id__icontains=words) | Q(receipt=words))
+    return found
 
 
 @require_safe
 @for_organisers
 def submissions(request: HttpRequest) -> HttpResponse:
-    found = Submission.objects.select_related("team").order_by("-id")
-    state, team = request.GET.get("state", ""), request.GET.get("team", "")
-    if state in State.values:
-        found = found.filter(state=state)
-    if team.isdecimal() and len(team) < 10:
-        found = found.filter(team=int(team))
-    page, disclose = Paginator(found, ROWS_ON_A_PAGE).get_page(request.GET.get("page")), Discloser(True)
+    page, disclose = (
+        Paginator(_filtered(request), ROWS_ON_A_PAGE).get_page(request.GET.get("page")),
+        Discloser(True),
+    )
+    # So that the way back from a submission leads to this same list.
+    request.session["submissions"] = request.GET.urlencode()
     values = {"page": page, "rows": [(each.team, disclose(each)) for each in page], "states": State.values}
     return render(request, "server/submissions.html", values)
 
@@ -167,6 +119,21 @@ def _submission(receipt: str) -> Submission:
 @for_organisers
 def retry(request: HttpRequest, receipt: str) -> HttpResponse:
     return _done(request, _acting(request).retry(_submission(receipt)), "submission", receipt)
+
+
+@require_POST
+@for_organisers
+def retry_all(request: HttpRequest) -> HttpResponse:
+    retried = 0
+    for submission in awaiting_retry():
+        try:
+            _acting(request).retry(submission)
+            retried += 1
+        except RefusalError as refusal:
+            messages.info(
+                request, f"{submission.run_id} of {submission.team.shown} was not retried. {refusal}"
+            )
+    return _done(request, f"Retried {count(retried, 'submission')}.")
 
 
 @require_POST
@@ -190,22 +157,29 @@ def restore(request: HttpRequest, receipt: str) -> HttpResponse:
 @require_POST
 @for_organisers
 def release_output(request: HttpRequest, receipt: str) -> HttpResponse:
-    return _done(request, _acting(request).release_output(_submission(receipt)), "submission", receipt)
+    submission = _submission(receipt)
+    text = (
+        f"They may quote the hidden input, and {submission.team.shown} can then read them. Read them first."
+    )
+    question = ask_first(request, "Show the team its problems and logs?", text, "Show them")
+    return question or _done(request, _acting(request).release_output(submission), "submission", receipt)
 
 
 @require_POST
 @for_organisers
 def post_notice(request: HttpRequest) -> HttpResponse:
-    organiser, form = _acting(request), NoticeForm(request.POST)
-    if not form.is_valid():
-        raise RefusalError(422, faults(form))
-    return _done(request, organiser.post_notice(form.cleaned_data["text"]), "organiser")
+    given = checked(NoticeForm(request.POST))
+    if given["by_mail"]:
+        text = f"{count(len(mail.participants()), 'person', 'people')} will get this: {given['text']}"
+        if question := ask_first(request, "Post and mail the notice?", text, "Post and mail it"):
+            return question
+    return _done(request, _acting(request).post_notice(given["text"], given["by_mail"]))
 
 
 @require_POST
 @for_organisers
 def remove_notice(request: HttpRequest, number: int) -> HttpResponse:
-    return _done(request, _acting(request).remove_notice(get_object_or_404(Notice, pk=number)), "organiser")
+    return _done(request, _acting(request).remove_notice(number))
 
 
 def _trouble(number: int) -> Trouble:
@@ -218,13 +192,49 @@ def _trouble(number: int) -> Trouble:
 @require_POST
 @for_organisers
 def mend(request: HttpRequest, number: int) -> HttpResponse:
-    return _done(request, _acting(request).mend(_trouble(number)), "organiser")
+    return _done(request, _acting(request).mend(_trouble(number)))
 
 
 @require_POST
 @for_organisers
 def leave_out(request: HttpRequest, number: int) -> HttpResponse:
-    return _done(request, _acting(request).leave_out(_trouble(number)), "organiser")
+    trouble = _trouble(number)
+    text = (
+        "The leaderboard will show only the runs that have a score now. You can still mend the others later."
+    )
+    question = ask_first(request, "Go on without these runs?", text, "Go on")
+    return question or _done(request, _acting(request).leave_out(trouble))
+
+
+@require_POST
+@for_organisers
+def retry_mail(request: HttpRequest) -> HttpResponse:
+    number = Mail.objects.exclude(failure="").update(due=timezone.now() - timedelta(seconds=1))
+    return _done(request, _acting(request).log(f"Asked for {count(number, 'mail')} to be tried again."))
+
+
+@require_POST
+@for_organisers
+def discard_mail(request: HttpRequest) -> HttpResponse:
+    failed = Mail.objects.exclude(failure="")
+    text = f"{count(failed.count(), 'mail')} will never be sent."
+    if question := ask_first(request, "Discard the mail that failed?", text, "Discard it"):
+        return question
+    return _done(request, _acting(request).log(f"Discarded {count(failed.delete()[0], 'mail')}."))
+
+
+@require_POST
+@for_organisers
+def link_passed_on(request: HttpRequest, number: int) -> HttpResponse:
+    person = get_object_or_404(Person, pk=number)
+    Person.objects.filter(pk=number).update(forgot_password=None)
+    return _done(request, _acting(request).log(f"Passed a link for a new password on to {person.email}."))
+
+
+@require_safe
+@for_organisers
+def disk(request: HttpRequest) -> HttpResponse:
+    return _done(request, f"The disk has {shutil.disk_usage(settings.SETUP.folder).free:,} bytes free.")
 
 
 @require_safe

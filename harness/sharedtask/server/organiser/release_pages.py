@@ -10,6 +10,7 @@ from sharedtask.errors import SharedTaskError
 from sharedtask.phases.releasing import Review
 from sharedtask.phases.views import as_unreleased
 from sharedtask.server.accounts.access import for_organisers, form_page, organiser_of
+from sharedtask.server.asking import ask_first
 from sharedtask.server.leaderboards import boards
 from sharedtask.server.live import schedule
 from sharedtask.server.models import Correction, Release
@@ -63,6 +64,18 @@ def release(request: HttpRequest, phase: str) -> HttpResponse:
         messages.info(request, f"The phase {phase} is closed, and is published once its queue is empty.")
         return redirect("organiser")
     return _page(request, reviewed, refusal)
+
+
+@require_POST
+@for_organisers
+def serve_units(request: HttpRequest, phase: str) -> HttpResponse:
+    if not schedule().rules.store.freezes.is_release(phase) or phase not in schedule().phases:
+        raise RefusalError(409, "Only a released phase can serve values by item or topic.")
+    text = "Anyone can then work out much of the truth, and what has been downloaded cannot be taken back."
+    if question := ask_first(request, "Serve values by item or topic?", text, "Serve them"):
+        return question
+    messages.info(request, Organiser(organiser_of(request).email).serve_units(phase, True))
+    return redirect("organiser")
 
 
 @require_POST

@@ -4,10 +4,13 @@ import logging
 from collections.abc import Sequence
 from datetime import datetime
 
+from django.urls import reverse
+
 from sharedtask.actions import release as action
 from sharedtask.errors import SharedTaskError
 from sharedtask.evaluation.workers import Workers
 from sharedtask.phases.releasing import SiteState
+from sharedtask.server import mail
 from sharedtask.server.live import live, schedule
 from sharedtask.server.locks import one_writer
 from sharedtask.server.models import CANCELLED, WAITING, Act, Correction, Grant, Release, State, Submission
@@ -37,9 +40,9 @@ def site_state(phase: str) -> SiteState:
     extensions: dict[str, dict[str, datetime]] = {}
     for grant in Grant.objects.exclude(closes=None).select_related("team").order_by("closes"):
         if grant.closes:
-            extensions.setdefault(grant.phase, {})[grant.team.name] = grant.closes
+            extensions.setdefault(grant.phase, {})[grant.team.shown] = grant.closes
     errors = {
-        each.receipt: f"the submission {each.run_id} of {each.team.name} awaits a retry after an error."
+        each.receipt: f"the submission {each.run_id} of {each.team.shown} awaits a retry after an error."
         for each in awaiting_retry()
         if _phase_of(each) == phase
     }
@@ -67,6 +70,15 @@ def reason_of(error: Exception) -> str:
     return str(error) or type(error).__name__
 
 
+def _announce(phase: str, subject: str, text: str) -> None:
+    links = [mail.link(reverse("leaderboard", args=[table.key])) for table in schedule().of_phase(phase)]
+    mail.send_to_all(mail.participants(), subject, "\n".join([text, "", *links]))
+
+
+def announce_correction(phase: str, reason: str) -> None:
+    _announce(phase, "a correction", f"The results of the phase {phase} are corrected. The reason: {reason}")
+
+
 def carry_out(asked: Release, workers: Workers) -> str:
     """Gives the failure, if there is one. The phase is then open again."""
     failure = ""
@@ -83,6 +95,10 @@ def carry_out(asked: Release, workers: Workers) -> str:
             done=not failure, failure=failure
         ):
             Act.objects.create(who="the server", what=f"The phase {asked.phase} {outcome}")
+            if not failure:
+                _announce(
+                    asked.phase, "the results are out", f"The results of the phase {asked.phase} are out."
+                )
     return failure
 
 
@@ -97,3 +113,4 @@ def carry_out_correction(asked: Correction, workers: Workers) -> None:
     with one_writer():
         asked.delete()
         Act.objects.create(who="the server", what=f"The correction {name} is published.")
+        announce_correction(asked.phase, asked.reason)

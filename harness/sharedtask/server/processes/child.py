@@ -22,6 +22,10 @@ def main(role: str, *arguments: str) -> None:
         from sharedtask.server.processes.web import Web
 
         Web(listener=int(arguments[0])).run()
+    elif role == "mail":
+        from sharedtask.server.processes.postman import deliver
+
+        deliver()
     elif role == "service":
         from sharedtask.server.services import service_sites
 

@@ -69,6 +69,11 @@ class Chores:
     def _look_after(self, table: PhaseTable, workers: WorkerPool) -> None:
         start, revision = time.monotonic(), table.store.revision()
         has_trouble = troubles.look_after(table, workers)
+        try:
+            inputs.describe(table)
+        except Exception as error:
+            # The task's page does without it, and the table's troubles name data that does not load.
+            log.debug("The download of %s is not described: %s", table.title, error)
         rest = min(REST * (time.monotonic() - start), LONGEST_REST_SECONDS)
         self._seen[table.key] = _Seen(table, revision, has_trouble, time.monotonic() + rest)
 

@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 import psutil
+from django.conf import settings
 from django.db import DatabaseError, connection
 from django.utils import timezone
 
@@ -79,6 +80,8 @@ class Supervisor:
         names = [f"{Lane.FILES}-{number}" for number in range(jobs)]
         names += [f"{Lane.PROGRAMS}-{number}" for number in range(max(1, jobs // 2))]
         self.workers = {name: Child(name, ["worker", name]) for name in (*names, CHORES)}
+        if settings.SENDS_MAIL:
+            self.workers["mail"] = Child("mail", ["mail"])
         self._jobs = jobs
         self._fault: str | None = None
 

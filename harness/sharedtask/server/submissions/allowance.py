@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from django.utils import timezone
+
 from sharedtask.errors import count
 from sharedtask.phases.limits import Allowance, Granted
 from sharedtask.phases.schedule import PhaseTable
@@ -26,6 +28,11 @@ def require_open(allowance: Allowance) -> None:
 
 def being_released() -> set[str]:
     return set(Release.objects.filter(failure="").values_list("phase", flat=True))
+
+
+def open_to(team: Team, tables: Iterable[PhaseTable]) -> list[PhaseTable]:
+    usage = Usage(team, timezone.now())
+    return [table for table in tables if not usage.allowance(table).closure]
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from sharedtask.errors import count, some
 from sharedtask.model.task import ALL
 from sharedtask.phases.schedule import PhaseTable
 from sharedtask.server.leaderboards.run_scores import RunScores, run_scores
-from sharedtask.server.live import schedule
-from sharedtask.server.models import Lane, State, Submission
+from sharedtask.server.live import kept_open, schedule
+from sharedtask.server.models import CANCELLED, Lane, State, Submission
 from sharedtask.server.submissions import queue
 
 WITHHELD = (
@@ -23,6 +23,8 @@ PROBLEMS_WITHHELD = (
     "format on the task's public data, or ask the organiser, who can release them."
 )
 SCORED_AGAIN = "It was scored again after the task's data or scorer had changed."
+REPLACED = "A later submission of this name has replaced it."
+WITHDRAWN = "Its run is withdrawn."
 UNSCORED = "It is stored, and unscored until the task has its truth."
 # Beside `logs`, which holds what a program printed.
 ORGANISERS_LOG = "server.log"
@@ -59,6 +61,9 @@ class Disclosed:
     unscored: bool
     scores: dict[str, float | None] | None
     scored_again: bool
+    replaced: bool
+    withdrawn: bool
+    cancelled: bool
     parts: Sequence["Disclosed"] = ()
     """For a joint receipt, what became of each dataset's files."""
 
@@ -114,8 +119,8 @@ class Discloser:
             return run_scores(table, str(submission.revision))
         return None
 
-    def _message(self, submission: Submission, withheld: bool, unscored: bool, again: bool) -> str:
-        sentences = [submission.message]
+    def _message(self, submission: Submission, withheld: bool, unscored: bool, again: bool, fate: str) -> str:
+        sentences = [submission.message, fate]
         if again:
             sentences.append(SCORED_AGAIN)
         if unscored:
@@ -142,6 +147,9 @@ class Discloser:
             unscored=any(part.unscored for part in parts),
             scores=None,
             scored_again=any(part.scored_again for part in parts),
+            replaced=all(part.replaced for part in parts),
+            withdrawn=all(part.withdrawn for part in parts),
+            cancelled=all(part.cancelled for part in parts),
             parts=parts,
         )
 
@@ -151,6 +159,10 @@ class Discloser:
         unscored = bool(table and table.track.source.awaits_truth)
         scores = self._scores(submission)
         scored_again = bool(scores and scores.scored_again)
+        latest = kept_open(table.store.folder).latest(submission.run) if table and submission.run else None
+        replaced = bool(latest and latest.folder.name != submission.revision)
+        withdrawn = bool(latest and latest.withdrawn and not replaced)
+        fate = REPLACED if replaced else WITHDRAWN if withdrawn else ""
         return Disclosed(
             id=submission.receipt,
             state=submission.state,
@@ -164,10 +176,13 @@ class Discloser:
             check=submission.is_check,
             place=self._place(submission),
             run=submission.run,
-            message=self._message(submission, withheld, unscored, scored_again),
+            message=self._message(submission, withheld, unscored, scored_again, fate),
             problems=[] if self.withholds(submission) else submission.problems,
             withheld=withheld,
             unscored=unscored,
             scores=scores.values if scores else None,
             scored_again=scored_again,
+            replaced=replaced,
+            withdrawn=withdrawn,
+            cancelled=submission.message == CANCELLED,
         )

@@ -19,7 +19,7 @@ from sharedtask.evaluation.shares import scores_for_shares
 from sharedtask.execution.plans import RunOptions
 from sharedtask.execution.workers import WorkerPool
 from sharedtask.files import safe_name, write_synced
-from sharedtask.intake.program_archives import is_program, unpack_program
+from sharedtask.intake.program_archives import is_program, source_file_in, unpack_program
 from sharedtask.phases.schedule import PhaseTable
 from sharedtask.reading.problems import Problem, UnreadableError
 from sharedtask.server.live import schedule
@@ -79,6 +79,8 @@ def _judge(submission: Submission, table: PhaseTable, pool: WorkerPool) -> Submi
     )
     only_answers = track.kind.takes_zips and "program" not in table.phase.accepts
     if only_answers or not is_program(paths):
+        if not only_answers and (source := source_file_in(paths)):
+            return Submitted("invalid", _no_manifest(source, table))
         if submission.is_check:
             return action.check_files(campaign, pool, request, paths)
         if "file" not in table.phase.accepts:
@@ -91,6 +93,15 @@ def _judge(submission: Submission, table: PhaseTable, pool: WorkerPool) -> Submi
     if "program" not in table.phase.accepts:
         return Submitted("invalid", "This phase takes no programs. Send the run file that yours writes.")
     return _run_program(submission, table, request, pool) if submission.lane == Lane.PROGRAMS else None
+
+
+def _no_manifest(source: str, table: PhaseTable) -> str:
+    if "program" not in table.phase.accepts:
+        return f"It holds code ({source}) and no run file. Send the file that your program writes."
+    return (
+        f"It holds code ({source}), and no program.toml that says how to start it. "
+        'Add one beside the code, with a line like: command = ["python", "main.py"]'
+    )
 
 
 def _run_program(
@@ -125,13 +136,15 @@ def _conclude(submission: Submission, table: PhaseTable, found: Submitted) -> En
         {"file": _storable(file), "severity": p.severity, "line": p.line, "message": _storable(p.message)}
         for file, p in found.problems[:MOST_PROBLEMS]
     ]
+    if more := len(found.problems[MOST_PROBLEMS:]):
+        problems.append(problems[-1] | {"line": None, "message": f"{more:,} more problems are not listed."})
     if found.verdict == "scorer-failed":
         note_for_organiser(submission, found.scorer_log)
         return Ending(State.ERROR, f"The task's scorer failed on it. {OUR_FAULT}", problems)
     if found.stored is None:
         return Ending(State(found.verdict), _storable(found.message), problems)
     scores_for_shares(table.schedule.rules, found.stored, table.track.scoring, table.track)
-    message = runs.settle_revision(table, found.stored.run.name, submission.description)
+    message = runs.settle_revision(table, found.stored.run.name, submission)
     return Ending(State.ACCEPTED, message, problems, found.stored)
 
 

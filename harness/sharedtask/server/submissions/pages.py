@@ -1,14 +1,17 @@
 """Getting the input, sending a submission, and reading what became of it."""
 
 import secrets
+from pathlib import Path
 
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
+from sharedtask.errors import printable
 from sharedtask.model.task import ALL
 from sharedtask.server.accounts.access import (
+    after_terms,
     approved_team_of,
     for_approved_teams,
     for_participants,
@@ -17,26 +20,49 @@ from sharedtask.server.accounts.access import (
     is_organiser,
     submission_of,
 )
+from sharedtask.server.leaderboards.places import place_of
 from sharedtask.server.live import Wanted, table_at, tables_overall
 from sharedtask.server.models import Submission
 from sharedtask.server.refusals import RefusalError
-from sharedtask.server.submissions import inputs, runs
+from sharedtask.server.submissions import inputs
 from sharedtask.server.submissions.allowance import Usage
 from sharedtask.server.submissions.disclosure import Discloser, may_quote_input, table_of
 from sharedtask.server.submissions.receipts import Upload, receive
 
+TAIL_LINES, LONGEST_LINE = 20, 300
+
+
+def _packing(request: HttpRequest) -> HttpResponse:
+    response = render(request, "server/packing.html", status=202)
+    response["Refresh"] = "3"
+    return response
+
 
 @require_safe
 @for_participants
+@after_terms
+def starter_kit(request: HttpRequest, key: str) -> HttpResponseBase:
+    table = table_at(key)
+    if not table.gives_program(timezone.now()):
+        raise RefusalError(404, "There is no such starter kit. The task's page has the downloads.")
+    path = inputs.starter_path(table)
+    if not path.is_file():
+        return _packing(request)
+    return FileResponse(
+        path.open("rb"), as_attachment=True, filename=f"{table.track.task.id}-starter-kit.zip"
+    )
+
+
+@require_safe
+@for_participants
+@after_terms
 def public_input(request: HttpRequest, key: str) -> HttpResponseBase:
     table = table_at(key)
     if not table.gives_input(timezone.now()):
         raise RefusalError(403, "This input is not public here. The task's page says what is.")
     path = inputs.packed(table)
     if path is None:
-        response = render(request, "server/packing.html", status=202)
-        response["Refresh"] = "3"
-        return response
+        return _packing(request)
     track = table.track
     name = "-".join(filter(None, (track.task.id, track.dataset, track.variant)))
     return FileResponse(path.open("rb"), as_attachment=True, filename=f"{name}.zip")
@@ -44,6 +70,7 @@ def public_input(request: HttpRequest, key: str) -> HttpResponseBase:
 
 @form_page
 @for_approved_teams
+@after_terms
 def upload(request: HttpRequest, key: str) -> HttpResponse:
     now, team, every = timezone.now(), approved_team_of(request), tables_overall(key)
     table = every[0] if every else table_at(key)
@@ -56,6 +83,7 @@ def upload(request: HttpRequest, key: str) -> HttpResponse:
             files=request.FILES.getlist("file"),
             ended=now,
             description=request.POST.get("description", ""),
+            answers=request.POST.dict(),
             is_check="check" in request.POST,
             idempotency_key=request.POST.get("key"),
         )
@@ -78,21 +106,30 @@ def upload(request: HttpRequest, key: str) -> HttpResponse:
     return response
 
 
+def _tail(log: Path) -> list[str]:
+    lines = log.read_text(encoding="utf-8", errors="replace").rstrip().splitlines()[-TAIL_LINES:]
+    return [printable(line.expandtabs()[:LONGEST_LINE]) for line in lines]
+
+
 @require_safe
 @for_people
 def detail(request: HttpRequest, receipt: str) -> HttpResponse:
     submission = submission_of(request, receipt)
     disclose, table = Discloser(to_organiser=is_organiser(request)), table_of(submission)
+    shown, logs = disclose.receipt(list(Submission.with_receipt(receipt)), receipt), disclose.logs(submission)
+    stands = shown.scores and shown.run and not (shown.replaced or shown.withdrawn)
     values = {
         "submission": submission,
-        "shown": disclose.receipt(list(Submission.with_receipt(receipt)), receipt),
-        "logs": disclose.logs(submission),
+        "shown": shown,
+        "logs": logs,
+        "tails": {
+            name: tail for name, log in logs.items() if shown.state != "accepted" and (tail := _tail(log))
+        },
         "table": table,
         "now": timezone.now(),
-        "withdrawn": bool(table and submission.run and runs.is_withdrawn(table, submission.run)),
-        "replaced": bool(
-            table and submission.run and runs.is_replaced(table, submission.run, submission.revision)
-        ),
+        "place": place_of(table, submission.team, str(shown.run), shown.scores or {})
+        if table and stands
+        else None,
         "may_quote_input": may_quote_input(submission),
     }
     page = "joint_submission" if receipt == submission.joint_receipt else "submission"

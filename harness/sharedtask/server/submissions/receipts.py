@@ -4,7 +4,7 @@ import copy
 import os
 import shutil
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 from typing import cast
@@ -22,6 +22,7 @@ from sharedtask.server.models import Lane, State, Submission, Team, new_code
 from sharedtask.server.refusals import RefusalError, too_large
 from sharedtask.server.submissions.allowance import Usage, require_open
 from sharedtask.server.submissions.joint import Contents, contents_of
+from sharedtask.server.submissions.questions import checked_answers
 
 LONGEST_ID = 64
 LONGEST_DESCRIPTION = 1000
@@ -38,6 +39,8 @@ class Upload:
     ended: datetime
     """When its last byte arrived, which is what a deadline is held against."""
     description: str = ""
+    answers: Mapping[str, object] = field(default_factory=dict)
+    """The form's fields, among which are the answers to the organiser's questions."""
     is_check: bool = False
     idempotency_key: str | None = None
 
@@ -223,6 +226,7 @@ def receive(team: Team, upload: Upload) -> Submission:
         is_check=upload.is_check,
         run_id=_checked_id(upload.run_id),
         description=checked_description(upload.description),
+        answers={} if upload.is_check else checked_answers(upload.answers),
     )
     try:
         _keep(submission, upload.files)

@@ -7,8 +7,9 @@ from sharedtask.intake.admission import set_withdrawn
 from sharedtask.intake.describing import Describing, name_primary
 from sharedtask.phases.schedule import PhaseTable
 from sharedtask.server.live import kept_open
-from sharedtask.server.models import OwnWithdrawal, Team
+from sharedtask.server.models import OwnWithdrawal, Submission, Team
 from sharedtask.server.refusals import RefusalError
+from sharedtask.server.submissions.questions import as_tags
 
 STILL_WITHDRAWN = "The organiser withdrew the run of this id, so this revision is withdrawn too."
 
@@ -89,10 +90,9 @@ def restore(table: PhaseTable, name: str, by_team: bool) -> None:
     OwnWithdrawal.objects.filter(table=table.key, run=name).delete()
 
 
-def settle_revision(table: PhaseTable, name: str, description: str) -> str:
+def settle_revision(table: PhaseTable, name: str, submission: Submission) -> str:
     """After a revision is stored. Gives what the team should know of it, if anything."""
-    if description:
-        Describing(description).apply(table.store, name)
+    Describing(submission.description or None, as_tags(submission.answers)).apply(table.store, name)
     message = ""
     if is_withdrawn(table, name):
         try:

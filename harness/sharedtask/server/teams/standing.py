@@ -1,11 +1,16 @@
-"""A team's deadlines, and what is left of its limits."""
+"""Where a team stands: in each table its rank, the run that counts, and what is left of its limits."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from django.utils import timezone
 
+from sharedtask.analysis.model import Row
+from sharedtask.errors import SharedTaskError
 from sharedtask.phases.limits import Allowance
+from sharedtask.phases.parts import steps_of
 from sharedtask.phases.schedule import PhaseTable
+from sharedtask.server.leaderboards import boards
 from sharedtask.server.live import schedule
 from sharedtask.server.models import Team
 from sharedtask.server.submissions.allowance import Caps, Usage
@@ -23,3 +28,34 @@ def standing(team: Team) -> Standing:
         tables={table: usage.allowance(table) for table in tables},
         caps=usage.caps(schedule().site.limits),
     )
+
+
+@dataclass(frozen=True)
+class Counted:
+    run: str
+    why: str
+    rank: int | None
+    """None where there is no leaderboard."""
+    ranked: int
+
+
+def _why(table: PhaseTable, row: Row) -> str:
+    steps = steps_of(table.terms)
+    if row.primary and "primary" in steps:
+        return "you named it your primary run"
+    if "best" not in steps:
+        return "it is your latest"
+    on_share = table.terms.share < 1 and not (table.released and table.phase.counts == "best")
+    return "it is your best on the public share" if on_share else "it is your best"
+
+
+def counted_run(table: PhaseTable, team: Team) -> Counted | None:
+    # Which run is best is itself a score.
+    if "best" in steps_of(table.terms) and not table.terms.shows_own_scores:
+        return None
+    with suppress(SharedTaskError):
+        board = boards.latest_board(table)
+        if board.model and (row := board.row_of(team)):
+            rank = None if table.terms.secrecy(timezone.now()) else row.rank
+            return Counted(row.name, _why(table, row), rank, len(board.model.ranked))
+    return None

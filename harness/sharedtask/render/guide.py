@@ -1,0 +1,82 @@
+"""What a task asks of a participant, in the words that its page and its starter kit share."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from sharedtask.errors import some
+from sharedtask.model.kind import Manifest
+from sharedtask.model.track import Track
+
+SETS = {"test": "test set", "dev": "development set", "valid": "validation set", "val": "validation set"}
+SETS |= {name: f"{name} set" for name in ("development", "validation", "trial", "final", "practice")}
+OWN_FORMAT = "Send one run file. The organiser's description says what it must hold."
+
+
+def size(number: float) -> str:
+    for unit in ("bytes", "kB", "MB", "GB"):
+        if number < 1000 or unit == "GB":
+            break
+        number /= 1000
+    return f"{number:.3g} {unit}"
+
+
+def dataset_title(track: Track) -> str:
+    variant = f", {track.kind.variant_label} {track.variant}" if track.variant else ""
+    return (track.source.title or SETS.get(track.dataset.casefold(), track.dataset)) + variant
+
+
+def task_title(track: Track) -> str:
+    return track.task.spec.title.rstrip(".") or track.task.id
+
+
+def title(track: Track) -> str:
+    return f"{task_title(track)}, {dataset_title(track)}"
+
+
+@dataclass(frozen=True)
+class Guide:
+    title: str
+    measures: dict[str, str]
+    """The official one comes first."""
+    run_format: str
+    """Markdown."""
+
+    @classmethod
+    def of(cls, track: Track, manifest: Manifest | None) -> Self:
+        kind, measures = track.kind, dict[str, str]()
+        for name in track.measures:
+            measure = kind.measure(name)
+            sentences = [kind.describe_measure(name)]
+            if not measure.descriptive:
+                sentences.append(f"{'Higher' if measure.higher_is_better else 'Lower'} is better.")
+            if not measures:
+                sentences.append("It ranks the runs.")
+            measures[name] = " ".join(filter(None, sentences))
+        run_format = kind.describe_format(manifest) or OWN_FORMAT
+        if track.cases[1:]:
+            run_format = (
+                f"A run has one file for each of the parts {some(track.cases, 12)}. Start each file's name "
+                f"with its part, as in `{track.cases[0]}_run.txt`, and send them together.\n\n{run_format}"
+            )
+        return cls(title(track), measures, run_format)
+
+
+def program_contract(track: Track) -> str:
+    """Markdown."""
+    budget = track.task.spec.budget
+    once = f"once for each of the {len(track.cases)} parts" if track.cases[1:] else "once"
+    cores = "1 core" if budget.cores == 1 else f"{budget.cores:g} cores"
+    packages = track.task.spec.environment.requirements
+    further = f", and {some(packages, 20)}" if packages else ""
+    return f"""\
+A program is a folder with code in any language, and a file `program.toml` that says how to start it:
+
+    command = ["python", "main.py"]
+
+It is started {once}, with no network. Each time, it has {cores}, \
+{size(budget.memory)} of memory and {budget.wall_seconds:,g} seconds.
+
+- It reads the input from the folder that the variable `SHAREDTASK_INPUT` names.
+- It writes `answer.txt`, in the format of a run file, to the folder that `SHAREDTASK_OUTPUT` names.
+- It may write up to {size(budget.scratch)} in its own folder and in `TMPDIR`.
+- Python has numpy, scipy, pandas, scikit-learn and LightGBM{further}."""
