@@ -1,5 +1,6 @@
 """A task with many datasets: their declaration, their files' names, and the overall ranking."""
 
+import shutil
 import tomllib
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import pytest
 from quick_site import QuickSite
 from sharedtask import SharedTaskError
 from sharedtask.actions.schema import spec_schema
+from sharedtask.cli.live import _result
 from support import by_run, messages, write
 from tables_of_items import zipped
 
@@ -141,6 +143,36 @@ def test_one_submission_has_one_receipt_and_counts_once_in_each_table_that_it_en
     assert [part["state"] for part in past_the_limit["parts"]] == ["invalid", "accepted"]
     assert red.post("main", {"ces.txt": GOLD}, task="t").status_code == 429
     assert red.post("main", {"run.txt": GOLD}, task="t").status_code == 422
+
+
+def test_the_form_and_the_terminal_take_a_tar_of_several_datasets(site):
+    write("sent/ces.txt", RUN)
+    write("sent/en/out.txt", GOLD)
+    packed = Path(shutil.make_archive("run", "gztar", "sent")).read_bytes()
+    team = site.team()
+    member = team.member()
+    assert "en-de" in member.read("/submit/main/t/all")
+    page = member.do("/submit/main/t/all", files={"file": ("run.tar.gz", packed)}, id="v1").headers[
+        "location"
+    ]
+    assert "accuracy 0.7500" in member.read(page)
+    assert member.get(f"{page}/files/0").content == packed
+    lines = _result(team.read(page.rpartition("/")[2]))
+    assert lines[1:] == ["  ces: accepted. accuracy 0.7500", "  en: accepted. accuracy 1.0000"]
+
+
+def test_a_program_runs_on_every_dataset(tmp_path):
+    lay_out("site/tasks", SPEC.replace('gold.txt"', 'gold.txt"\norder = "keep"'))
+    write(
+        "site/campaign.toml", '[[phases]]\nname = "main"\ntasks = ["t/ces", "t/en"]\naccepts = ["program"]\n'
+    )
+    files = {
+        "program.toml": 'command = ["python", "main.py"]',
+        "main.py": f"from sharedtask.participant import Case\nCase().answer({RUN.split()})",
+    }
+    with QuickSite(tmp_path / "site") as site:
+        found = site.team().submit("main", {"program.zip": zipped(files)}, task="t", dataset="all")
+    assert [part["scores"] for part in found["parts"]] == [{"accuracy": 0.75}] * 2, found
 
 
 def test_a_check_of_several_files_is_free_and_leaves_nothing(site):

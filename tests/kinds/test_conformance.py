@@ -60,7 +60,9 @@ def test_every_baseline_is_ranked_and_tested_on_the_embedded_dataset(done):
     highest = 100 if done.task.id in ("generation", "question-answering") else 1
     assert table[done.task.spec.measures[0]].between(0.05, highest).all()
     assert list(table["run"][table["p_adjusted"].isna()]) == [done.reference]
-    assert list(table["type"] == "S") == [name.startswith("qubo") for name in table["run"]]
+    # Only a task with an annealer has that column.
+    annealed = set(table["run"][table["type"] == "S"]) if "type" in table else set()
+    assert annealed == {name for name in table["run"] if name.startswith("qubo")}
 
 
 def test_stored_answers_score_the_same_again(done):
@@ -71,7 +73,9 @@ def test_a_run_file_scores_as_its_program_did_however_it_was_saved(done, campaig
     def untidy(text):
         # In these two, a blank line has a meaning.
         blank = "" if done.task.id in ("tagging", "generation") else "\r\n"
-        text = text.replace(" ", " \t").replace("\n", f" \r\n{blank}")
+        # A text within JSON cannot hold a tab.
+        text = text if done.task.id == "question-answering" else text.replace(" ", " \t")
+        text = text.replace("\n", f" \r\n{blank}")
         return gzip.compress(f"\ufeff{blank}{text}".rstrip().encode())
 
     files = campaign.add("all", [run_files(done, "clean"), run_files(done, "untidy", untidy, ".TXT.gz")])
@@ -132,6 +136,7 @@ def test_the_parser_accepts_or_reports_whatever_is_done_to_a_good_file(done, dat
 
 @pytest.mark.parametrize("path", SPECS, ids=lambda path: path.stem)
 def test_a_bundled_spec_states_its_budget_and_works_when_copied(path):
-    assert set(tomllib.loads(path.read_text())["budget"]) == set(Budget.model_fields)
+    of_sandbox = set(Budget.model_fields) - {"annealing_seconds", "qpu_seconds", "tokens", "gpus"}
+    assert set(tomllib.loads(path.read_text())["budget"]) >= of_sandbox
     copy = open_campaign().task(write("elsewhere/copy.toml", path.read_text()))
     assert all(copy.baseline_folder(name).is_dir() for name in copy.spec.baselines)

@@ -119,7 +119,7 @@ def test_unsuccessful_attempts_have_an_hourly_cap(team):
 
 
 def test_a_check_finds_problems_and_stores_nothing(site, team):
-    assert team.submit("free", "!no\n", route="checks")["problems"][0]["line"] == 1
+    assert team.submit("free", "!no\n", route="checks")["problems"][-1]["line"] == 1
     found = team.submit("free", route="checks")
     assert (found["state"], found["run"], found["scores"]) == ("accepted", None, None)
     assert not list(site.root.glob(f"runs/*/*/{team.name}*")) and team.get("submissions").json() == []
