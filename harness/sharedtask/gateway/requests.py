@@ -15,8 +15,8 @@ _SAMPLING = (
     "repetition_penalty logit_bias logprobs stream stream_options"
 )
 KEYS = {
-    CHAT: f"{_SAMPLING} messages max_completion_tokens top_logprobs response_format reasoning_effort verbosity "
-    "tools tool_choice parallel_tool_calls functions function_call",
+    CHAT: f"{_SAMPLING} messages max_completion_tokens top_logprobs response_format reasoning_effort "
+    "verbosity tools tool_choice parallel_tool_calls functions function_call",
     COMPLETIONS: f"{_SAMPLING} prompt suffix echo best_of",
     EMBEDDINGS: "model input dimensions encoding_format",
 }

@@ -118,7 +118,8 @@ class GatewayService(Service):
         if not (spent := spendings(again)):
             return None
         if not replayed:
-            return f"The language model was asked afresh, for {count(sum(each.tokens for each in spent), 'token')}."
+            tokens = count(sum(each.tokens for each in spent), "token")
+            return f"The language model was asked afresh, for {tokens}."
         calls = count(sum(each.calls for each in spent), "call")
         said = f"The language model was not asked, and its stored replies were replayed ({calls})."
         stopped = any(each.message == NOT_RECORDED for case in again.cases.values() for each in case.problems)
