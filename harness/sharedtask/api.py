@@ -252,6 +252,7 @@ class Campaign:
         source: str | None = None,
         variant: Variant = None,
         hardware: bool = False,
+        fresh: bool = False,
         replace: bool = False,
         no_sandbox: bool = False,
         install: bool = False,
@@ -267,6 +268,7 @@ class Campaign:
                 source=source,
                 options=RunOptions(no_sandbox=no_sandbox, install=install),
                 hardware=hardware,
+                fresh=fresh,
                 replace=replace,
                 phase=phase,
             ).rows

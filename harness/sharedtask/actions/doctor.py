@@ -71,7 +71,7 @@ def _libraries() -> list[str]:
             "does not load. Install OpenMP: "
             f"{'brew install libomp' if sys.platform == 'darwin' else 'apt install libgomp1'}"
         )
-    extras = {"server": "ninja", "cluster": "distributed", "embed": "sentence_transformers"}
+    extras = {"server": "ninja", "cluster": "distributed", "embed": "sentence_transformers", "timm": "timm"}
     return [
         f"LightGBM (needs libgomp): {ranker}",
         *(service.diagnosis() for service in services().values()),

@@ -12,6 +12,7 @@ from sharedtask.campaign import CampaignFolders, Scope
 from sharedtask.errors import SharedTaskError
 from sharedtask.files import BUNDLED, DRAFT, write_synced
 from sharedtask.model.registry import kind_file
+from sharedtask.model.shared import pinned_models
 from sharedtask.model.track import Track, case_folder
 from sharedtask.phases.order import refuse_telling_input
 
@@ -23,6 +24,16 @@ HEADING = (
     "# `sharedtask validate task.toml FILE` checks a run file; "
     "`sharedtask run task.toml PROGRAM` tries a program.\n"
 )
+
+
+def _public_environment(track: Track) -> dict[str, object]:
+    """With the commits that programs get here, and without this machine's paths."""
+    environment = track.task.spec.environment
+    public = environment.model_dump() | {
+        "models": pinned_models(environment, track.finder.data_folder),
+        "folders": {name: f"shared/{name}" for name in environment.folders},
+    }
+    return {key: value for key, value in public.items() if value}
 
 
 def _public_spec(track: Track) -> str:
@@ -42,8 +53,8 @@ def _public_spec(track: Track) -> str:
         "budget": task.file.values.get("budget", {}),
         "protocol": {key: value for key, value in protocol.items() if key not in task.kind.private_keys},
     }
-    if task.spec.environment.requirements:
-        tables["environment"] = task.file.values["environment"]
+    if environment := _public_environment(track):
+        tables["environment"] = environment
     others = [name for name in task.sources if name != track.dataset]
     dataset: dict[str, object] = {"exported": ".", "other_datasets": others}
     if track.source.parts:

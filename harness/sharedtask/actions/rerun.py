@@ -11,7 +11,7 @@ from sharedtask.evaluation.finding import tracks_with_runs
 from sharedtask.evaluation.results import current_results
 from sharedtask.execution.executor import Executor
 from sharedtask.execution.plans import Plan, RunOptions
-from sharedtask.execution.provenance import KEPT_PROGRAM, wheels_of
+from sharedtask.execution.provenance import KEPT_PROGRAM, RunShared, wheels_of
 from sharedtask.execution.services import services
 from sharedtask.execution.workers import WorkerPool
 from sharedtask.model.programs import Program
@@ -110,6 +110,7 @@ class _Rerunner:
     target: Track
     options: RunOptions
     hardware: bool
+    fresh: bool
     replace: bool
     phase: str | None
 
@@ -160,7 +161,10 @@ class _Rerunner:
             plan = self._plan(run, executor.load(folder), executor.settings)
             if self.makes_runs:
                 return self._store(executor, plan, run)
-            return self.row(run.name, *_compare(run, executor.attempt(plan)[0]))
+            again = executor.attempt(plan)[0]
+        result, message = _compare(run, again)
+        sources = (service.about_rerun(again, replayed=not self.fresh) for service in services().values())
+        return self.row(run.name, result, " ".join(filter(None, (message, *sources))))
 
     def _plan(self, run: Run, program: Program, settings: dict[str, str]) -> Plan:
         joined = rules_of(self.campaign).joined(self.target, self.phase)
@@ -177,6 +181,8 @@ class _Rerunner:
             phase=Membership() if is_baseline else joined,
             rerun_of=f"{self.source.dataset}/{run.name}",
             wheels=wheels_of(run),
+            commits=run.extra(RunShared).models,
+            replays=None if self.fresh or self.makes_runs else run,
         )
 
     def _store(self, executor: Executor, plan: Plan, original: Run) -> Rerun:
@@ -206,6 +212,7 @@ def rerun(
     source: str | None,
     options: RunOptions,
     hardware: bool,
+    fresh: bool = False,
     replace: bool,
     phase: str | None,
 ) -> Reruns:
@@ -214,7 +221,7 @@ def rerun(
     for origin in _sources(campaign, scope, run, source):
         dataset = scope.dataset or origin.dataset
         (target,) = campaign.present(Scope(scope.task, origin.task.dataset(dataset), origin.variant))
-        rerunner = _Rerunner(campaign, workers, origin, target, options, hardware, replace, phase)
+        rerunner = _Rerunner(campaign, workers, origin, target, options, hardware, fresh, replace, phase)
         each = rerunner.one if run else rerunner.one_of_many
         rows = [each(stored) for stored in rerunner.chosen(run)]
         done.rows += rows

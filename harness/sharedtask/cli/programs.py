@@ -99,6 +99,9 @@ def rerun(
     hardware: Annotated[
         bool, Option("--hardware", help="Let a run that used D-Wave's machines use them again.")
     ] = False,
+    fresh: Annotated[
+        bool, Option("--fresh", help="Ask the language model again, in place of replaying its replies.")
+    ] = False,
     replace: o.Replace = False,
     phase: o.JoinedPhase = None,
     no_sandbox: o.NoSandbox = False,
@@ -119,6 +122,7 @@ def rerun(
         source=source,
         options=RunOptions(no_sandbox=no_sandbox, install=install),
         hardware=hardware,
+        fresh=fresh,
         replace=replace,
         phase=phase,
     )

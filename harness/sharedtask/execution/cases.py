@@ -77,10 +77,11 @@ def packages_for(
     """The folder with the packages that the spec and the program ask for. An image brings its own."""
     if program.image:
         return None
-    requirements = merged(track.task.spec.environment.requirements, program.requirements)
+    environment = track.task.spec.environment
+    requirements = merged(environment.requirements, program.requirements)
     if wheels:
-        return installed_again(wheels, requirements, may_install)
-    return installed(requirements, may_install)
+        return installed_again(wheels, requirements, may_install, environment.indexes)
+    return installed(requirements, may_install, environment.indexes)
 
 
 def _runtime(program: Program, backend: str) -> Runtime:

@@ -16,12 +16,12 @@ IMAGES_AT_ONCE = 64
 
 
 @contextmanager
-def _loading(model: str) -> Iterator[None]:
+def _loading(model: str, extra: str = "embed") -> Iterator[None]:
     try:
         yield
     except ImportError as error:
         raise SharedTaskError(
-            f"Embedding needs sharedtask's `embed` extra, which is not installed ({error})."
+            f"Embedding needs sharedtask's `{extra}` extra, which is not installed ({error})."
         ) from None
     except Exception as error:
         raise SharedTaskError(f"The model {quote(model)} cannot be loaded: {error}") from None
@@ -72,11 +72,12 @@ def _transformers_features(model: str) -> Callable[[list[Any]], Any]:
 
 def image_embedder(model: str, size: int | None) -> Callable[[Iterable[Array]], Array]:
     """From arrays of pixels to the model's pooled features."""
-    with _loading(model):
+    by_timm = model.startswith("timm/")
+    with _loading(model, "timm" if by_timm else "embed"):
         import torch
         from PIL import Image
 
-        features = _timm_features(model, size) if model.startswith("timm/") else _transformers_features(model)
+        features = _timm_features(model, size) if by_timm else _transformers_features(model)
 
     def embed(images: Iterable[Array]) -> Array:
         remaining, found = iter(images), []

@@ -1,10 +1,12 @@
 """What a task asks of a participant, in the words that its page and its starter kit share."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Self
 
-from sharedtask.errors import some
+from sharedtask.errors import count, some
 from sharedtask.model.kind import Manifest
+from sharedtask.model.shared import pinned_models
 from sharedtask.model.track import Track
 
 SETS = {"test": "test set", "dev": "development set", "valid": "validation set", "val": "validation set"}
@@ -61,6 +63,32 @@ class Guide:
         return cls(title(track), measures, run_format)
 
 
+def _listed(names: Iterable[str]) -> str:
+    return ", ".join(f"`{name}`" for name in names)
+
+
+def _provisions(track: Track) -> Iterator[str]:
+    environment, budget = track.task.spec.environment, track.task.spec.budget
+    if environment.indexes:
+        yield f"Packages come from PyPI and from {_listed(environment.indexes)}."
+    if models := pinned_models(environment, track.finder.data_folder):
+        yield (
+            'It can load these models of Hugging Face with `from_pretrained("NAME")`, so do not send them: '
+            f"{_listed(models)}." + (" What follows an @ is the revision." if "@" in "".join(models) else "")
+        )
+    if environment.folders:
+        yield f"It can read {_listed(environment.folders)} in the folder that `SHAREDTASK_SHARED` names."
+    if environment.language_models:
+        yield (
+            f"It can call {_listed(environment.language_models)} through an OpenAI-compatible gateway, for "
+            f"{budget.tokens:,} tokens of input and output each time. `openai.OpenAI()` finds it through "
+            "`OPENAI_BASE_URL` and `OPENAI_API_KEY`, and `OPENAI_MODEL` names the first model. A submission "
+            "that used tokens counts against your limits even if it fails."
+        )
+    if budget.gpus:
+        yield f"It has {count(budget.gpus, 'GPU')} to itself."
+
+
 def program_contract(track: Track) -> str:
     """Markdown."""
     budget = track.task.spec.budget
@@ -68,6 +96,7 @@ def program_contract(track: Track) -> str:
     cores = "1 core" if budget.cores == 1 else f"{budget.cores:g} cores"
     packages = track.task.spec.environment.requirements
     further = f", and {some(packages, 20)}" if packages else ""
+    provisions = "".join(f"\n- {sentence}" for sentence in _provisions(track))
     return f"""\
 A program is a folder with code in any language, and a file `program.toml` that says how to start it:
 
@@ -79,4 +108,4 @@ It is started {once}, with no network. Each time, it has {cores}, \
 - It reads the input from the folder that the variable `SHAREDTASK_INPUT` names.
 - It writes `answer.txt`, in the format of a run file, to the folder that `SHAREDTASK_OUTPUT` names.
 - It may write up to {size(budget.scratch)} in its own folder and in `TMPDIR`.
-- Python has numpy, scipy, pandas, scikit-learn and LightGBM{further}."""
+- Python has numpy, scipy, pandas, scikit-learn and LightGBM{further}.{provisions}"""

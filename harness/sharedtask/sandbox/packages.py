@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 import subprocess
 import sys
 import sysconfig
@@ -18,6 +19,10 @@ from sharedtask.model.programs import Wheel
 
 log = logging.getLogger(__name__)
 REPORT, PINS = ".wheels.json", ".pins.txt"
+CPU_BUILDS = (
+    "PyPI has no CPU builds of PyTorch for Linux. The organiser allows them with "
+    'indexes = ["https://download.pytorch.org/whl/cpu"] in the spec\'s [environment].'
+)
 _WHEELS = TypeAdapter(list[Wheel])
 
 
@@ -45,7 +50,10 @@ def _pip_install(folder: Path, arguments: Sequence[str], may_build: bool = False
     )
     if done.returncode:
         how = "" if may_build else " from wheels"
-        raise SharedTaskError(f"The program's packages cannot be installed{how}:\n{done.stderr[-1500:]}")
+        advice = CPU_BUILDS if re.search(r"distribution found for \S+\+cpu", done.stderr) else ""
+        raise SharedTaskError(
+            f"The program's packages cannot be installed{how}:\n{done.stderr[-1500:]}{advice}"
+        )
     wheels = [
         Wheel(
             name=each["metadata"]["name"],
@@ -58,7 +66,12 @@ def _pip_install(folder: Path, arguments: Sequence[str], may_build: bool = False
     (folder / REPORT).write_bytes(_WHEELS.dump_json(sorted(wheels, key=lambda wheel: wheel.name)))
 
 
-def _cached(requirements: Sequence[str], may_install: bool, install: Callable[[Path], None]) -> Path:
+def _cached(
+    requirements: Sequence[str],
+    may_install: bool,
+    install: Callable[[Path], None],
+    indexes: Sequence[str] = (),
+) -> Path:
     def build(folder: Path) -> None:
         names = some((written.partition(" --hash")[0] for written in requirements), 20)
         if not may_install:
@@ -66,15 +79,20 @@ def _cached(requirements: Sequence[str], may_install: bool, install: Callable[[P
         log.info("Installing %s", names)
         install(folder)
 
-    key = digest(sorted(requirements), sys.version, sysconfig.get_platform(), REPORT)
+    key = digest(sorted(requirements), sys.version, sysconfig.get_platform(), REPORT, *indexes)
     return cached_folder("packages", key, build)
 
 
-def installed(requirements: Sequence[str], may_install: bool) -> Path | None:
+def _from(indexes: Sequence[str]) -> list[str]:
+    return [f"--extra-index-url={index}" for index in indexes]
+
+
+def installed(requirements: Sequence[str], may_install: bool, indexes: Sequence[str] = ()) -> Path | None:
     """The folder that holds these packages. Wheels only, so none of their code runs outside the sandbox."""
     if not requirements:
         return None
-    return _cached(requirements, may_install, lambda folder: _pip_install(folder, ["--", *requirements]))
+    arguments = [*_from(indexes), "--", *requirements]
+    return _cached(requirements, may_install, lambda folder: _pip_install(folder, arguments), indexes)
 
 
 def installed_for_organiser(requirements: Sequence[str]) -> Path | None:
@@ -88,10 +106,12 @@ def wheels_in(folder: Path | None) -> list[Wheel]:
     return _WHEELS.validate_json((folder / REPORT).read_bytes()) if folder else []
 
 
-def installed_again(wheels: Sequence[Wheel], requirements: Sequence[str], may_install: bool) -> Path | None:
+def installed_again(
+    wheels: Sequence[Wheel], requirements: Sequence[str], may_install: bool, indexes: Sequence[str] = ()
+) -> Path | None:
     """The folder that holds exactly the wheels that these requirements once led to."""
     with suppress(SharedTaskError):
-        if wheels_in(folder := installed(requirements, may_install=False)) == list(wheels):
+        if wheels_in(folder := installed(requirements, may_install=False, indexes=indexes)) == list(wheels):
             return folder
     lines = [f"{wheel.name}=={wheel.version}" for wheel in wheels]
     # pip takes hashes for all or for none, and an index may have given another kind of hash.
@@ -100,6 +120,6 @@ def installed_again(wheels: Sequence[Wheel], requirements: Sequence[str], may_in
 
     def install(folder: Path) -> None:
         (folder / PINS).write_text("\n".join(lines), encoding="utf-8")
-        _pip_install(folder, ["--no-deps", "--requirement", PINS])
+        _pip_install(folder, [*_from(indexes), "--no-deps", "--requirement", PINS])
 
     return _cached(lines, may_install, install)

@@ -21,6 +21,10 @@ class ClusteringSource(Source):
     qrels: OptionalFile = None
     ir_datasets: str | None = Field(None, description="With `model`, lets `fetch` write vectors and qrels")
     query_field: Annotated[str | None, AddedLater] = Field(None, description="For ir_datasets: the text")
+    documents: Annotated[str | None, AddedLater] = Field(
+        None, description="A file of texts for `fetch` to embed"
+    )
+    queries: Annotated[str | None, AddedLater] = Field(None, description="The queries' texts, likewise")
     model: str | None = Field(None, description="A sentence-transformers model")
     training_queries: int = Field(50, ge=0, description="The first so many in the qrels are public")
     documents_csv: OptionalFile = Field(None, description="The lab's format; read where `vectors` is absent")
@@ -38,10 +42,14 @@ class ClusteringSource(Source):
         for first, second in (
             ("vectors", "qrels"),
             ("documents_csv", "queries_csv"),
-            ("ir_datasets", "model"),
+            ("documents", "queries"),
         ):
             if bool(getattr(self, first)) != bool(getattr(self, second)):
                 raise ValueError(f"{first} and {second} go together")
+        if bool(self.model) != bool(self.ir_datasets or self.documents) or (
+            self.ir_datasets and self.documents
+        ):
+            raise ValueError("model goes together with either ir_datasets, or documents and queries")
         if bool(self.embedded) == bool(self.vectors or self.documents_csv) or (
             self.model and not self.vectors
         ):
@@ -69,26 +77,33 @@ class ClusteringSource(Source):
 
     @property
     def fetchable(self) -> bool:
-        return super().fetchable or bool(self.ir_datasets)
+        return super().fetchable or bool(self.model)
 
     def fetch(self, finder: Finder) -> None:
         from sharedtask.kinds.embedding import text_embedder
         from sharedtask.reading.arrays import write_npz
 
         super().fetch(finder)
-        if not (self.ir_datasets and self.model and self.vectors and self.qrels):
+        if not (self.model and self.vectors and self.qrels):
             return
-        embed, qrels = text_embedder(self.model), collections.qrels_text(self.ir_datasets)
         if not finder.find(self.vectors):
-            queries = collections.queries(self.ir_datasets, self.query_field)
-            documents = collections.documents(
-                self.ir_datasets, {line.split()[2] for line in qrels.splitlines()}
-            )
-            log.info("Embedding %s judged documents with %s", f"{len(documents):,}", self.model)
+            embed = text_embedder(self.model)
+            documents, queries = self._texts(finder)
+            log.info("Embedding %s documents with %s", f"{len(documents):,}", self.model)
             arrays = {"doc_ids": list(documents), "docs": embed(list(documents.values()))}
             write_npz(
                 finder.data_folder / self.vectors,
                 {**arrays, "query_ids": list(queries), "queries": embed(list(queries.values()))},
             )
-        if not finder.find(self.qrels):
-            write_whole(finder.data_folder / self.qrels, qrels)
+        if self.ir_datasets and not finder.find(self.qrels):
+            write_whole(finder.data_folder / self.qrels, collections.qrels_text(self.ir_datasets))
+
+    def _texts(self, finder: Finder) -> tuple[dict[str, str], dict[str, str]]:
+        """The documents and the queries. Of a collection in ir_datasets, only the judged documents."""
+        from sharedtask.kinds.trec_run.texts import read_texts
+
+        if self.documents and self.queries:
+            return dict(read_texts(finder.need(self.documents))), dict(read_texts(finder.need(self.queries)))
+        name = str(self.ir_datasets)
+        judged = {line.split()[2] for line in collections.qrels_text(name).splitlines()}
+        return collections.documents(name, judged), collections.queries(name, self.query_field)
