@@ -162,7 +162,7 @@ def test_the_form_and_the_terminal_take_a_tar_of_several_datasets(site):
 
 
 def test_a_program_runs_on_every_dataset(tmp_path):
-    lay_out("site/tasks", SPEC.replace('gold.txt"', 'gold.txt"\norder = "keep"'))
+    lay_out("site/tasks")
     write(
         "site/campaign.toml", '[[phases]]\nname = "main"\ntasks = ["t/ces", "t/en"]\naccepts = ["program"]\n'
     )
@@ -188,7 +188,7 @@ def test_the_site_shows_the_overall_leaderboard_when_it_shows_the_others(site):
     rows = site.leaderboard("main", "t/all").json()["rows"]
     assert [(row["run"], row["overall"]) for row in rows] == [("Blue_v1", 1), ("Red_v1", 0.6667)]
     assert "0.6667" in site.http.get("/leaderboards/main/t/all").text
-    assert "/leaderboards/main/t/all" in site.http.get("/tasks/t").text
+    assert "/leaderboards/main/t/all" in site.http.get("/").text
     site.release("main", task="t")
     assert site.leaderboard("main", "t/all").json()["rows"][1]["overall"] == pytest.approx(2 / 3)
 
