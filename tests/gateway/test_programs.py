@@ -142,6 +142,6 @@ def test_a_cluster_gives_each_call_its_own_reply(provider):
     with LocalCluster(
         n_workers=1, host="127.0.0.1", dashboard_address=None, worker_dashboard_address=None
     ) as cluster:
-        cli("run", shouting_spec(), program("p", code), "--cluster", cluster.scheduler_address)
+        cli("run", shouting_spec(), program("p", code), "--scheduler", cluster.scheduler_address)
     assert only_case()["language_model"]["calls"] == 3
     assert json.dumps(table_json("t")["rows"][0]["scores"]["accuracy"]).count("1.0")

@@ -116,6 +116,6 @@ def test_on_a_cluster_they_are_a_workers_resource(cdi):
         worker_dashboard_address=None,
         resources={"GPU": 1},
     ) as cluster:
-        there = ("--cluster", cluster.scheduler_address)
+        there = ("--scheduler", cluster.scheduler_address)
         assert "--resources GPU=2" in cli("run", task(2), folder, *there, code=2).stderr
         cli("run", task(1), folder, *there)
