@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from sharedtask.errors import SharedTaskError
-from sharedtask.evaluation.subsets import ready_for, with_subset
+from sharedtask.evaluation.subsets import lacking, ready_for, with_subset
 from sharedtask.model.records import Scores, Scoring, TrackResults
 from sharedtask.model.track import Track
 from sharedtask.phases.parts import division_of
@@ -25,14 +25,25 @@ def _shares(rules: Rules, scoring: Scoring, runs: list[Scores]) -> list[list[str
     return found
 
 
+def _scored(results: TrackResults) -> list[Scores]:
+    return [entry.scores for entry in results.entries if entry.scores and entry.is_scored]
+
+
 def ready_for_shares(
     rules: Rules, results: TrackResults, store: TrackStore, track: Track | None
 ) -> TrackResults:
     """Without the track, nothing is computed, and only what is stored is read."""
-    for units in _shares(
-        rules, results.scoring, [e.scores for e in results.entries if e.scores and e.is_scored]
-    ):
+    for units in _shares(rules, results.scoring, _scored(results)):
         results = ready_for(results, units, store, track)
+    return results
+
+
+def ready_so_far(rules: Rules, results: TrackResults, store: TrackStore) -> TrackResults:
+    """Without the runs whose shares a worker has yet to score, so that they hold up no leaderboard."""
+    for units in _shares(rules, results.scoring, _scored(results)):
+        results = ready_for(results, units, store, track=None)
+        ready = [e for e in results.entries if not e.scores or lacking(e.scores, units) is None]
+        results = results.model_copy(update={"entries": ready})
     return results
 
 

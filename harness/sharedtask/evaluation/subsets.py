@@ -24,18 +24,24 @@ def _scorer_of(scoring: Scoring, track: Track | None) -> Track | None:
     return track if track.measures == names else track.with_measures(names)
 
 
+def lacking(scores: Scores, units: Collection[str]) -> list[str] | None:
+    """The run's units among these, if its functions have no values on them yet."""
+    if FUNCTION_UNITS not in scores.counts:
+        return None
+    wanted = set(units)
+    every = scores.counts[FUNCTION_UNITS].unpack().units
+    kept = [unit for unit in every if unit in wanted]
+    return None if len(kept) == len(every) or units_key(kept) in scores.subsets else kept
+
+
 def with_subset(
     scores: Scores, units: Collection[str], stored: StoredRun, scoring: Scoring, track: Track | None
 ) -> Scores:
     """The scores with their functions' values on these units, where they are stored or can be computed."""
-    if FUNCTION_UNITS not in scores.counts:
+    kept = lacking(scores, units)
+    if kept is None:
         return scores
-    wanted = set(units)
-    every = scores.counts[FUNCTION_UNITS].unpack().units
-    kept = [unit for unit in every if unit in wanted]
     subset = units_key(kept)
-    if len(kept) == len(every) or subset in scores.subsets:
-        return scores
     key = f"{scoring.key}-{subset}"
     found = stored.scores(key)
     if found is None or found.failed:

@@ -131,6 +131,8 @@ def review(
     if not rules.store.freezes.is_release(phase):
         reviewed.cut_off = _time_cut_off(schedule, phase, site, now)
         reviewed.unscored |= site.errors
+        if (after := rules.phase(phase).after) and not rules.store.freezes.is_release(after):
+            reviewed.obstacles.append(f"It comes after the phase {quote(after)}. Release that first.")
         reviewed.obstacles += [
             f"Its scores would give away units that the phase {quote(other)} hides. Wait until that phase "
             "has closed for every team, or give it a `closes` that has passed."

@@ -13,7 +13,7 @@ from django.utils import timezone
 from markupsafe import Markup
 
 from sharedtask.evaluation.results import stored_results
-from sharedtask.evaluation.shares import ready_for_shares
+from sharedtask.evaluation.shares import ready_so_far
 from sharedtask.model.records import Entry, Place, TrackResults
 from sharedtask.phases import views
 from sharedtask.phases.schedule import PhaseTable
@@ -178,7 +178,7 @@ def _live_results(table: PhaseTable) -> TrackResults | None:
         return None
     # From the spec, which may have changed since the scoring was stored.
     scoring = scoring.model_copy(update={"dataset_note": table.track.source.note})
-    results = ready_for_shares(table.schedule.rules, stored_results(store, scoring), store, track=None)
+    results = ready_so_far(table.schedule.rules, stored_results(store, scoring), store)
     results = views.before_release(table.terms, results)
     if last_good:
         scoring = results.scoring.model_copy(update={"notes": [*results.scoring.notes, LAST_GOOD]})

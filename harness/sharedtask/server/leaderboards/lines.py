@@ -93,11 +93,14 @@ class Record:
 
 def records_of(table: Table) -> list[Record]:
     official = table.official
+    # Where other scores chose each team's run, one that does not count must not stand as the best.
+    shown = table.scoring.shown
+    rows = table.submitted if shown is None or shown.chosen_by_these_scores else table.ranked
     sign = 1 if official.higher_is_better else -1
     scored = [
         (row.run.created, round(value, DECIMALS), row)
-        for row in table.submitted
-        if row.run and (value := row.mean(official.name)) is not None
+        for row in rows
+        if row.run and row.sent and (value := row.mean(official.name)) is not None
     ]
     scored.sort(key=lambda each: each[0])
     best: list[tuple[datetime, float, Row]] = []

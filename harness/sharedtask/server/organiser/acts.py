@@ -1,6 +1,6 @@
 """What an organiser does. Each act and its line in the log are one transaction."""
 
-from sharedtask.errors import SharedTaskError, count, quote
+from sharedtask.errors import SharedTaskError, count
 from sharedtask.phases import edits
 from sharedtask.server import mail
 from sharedtask.server.live import schedule, table_at
@@ -94,8 +94,8 @@ class Organiser(Acting):
                 return "That notice is posted already."
             Notice.objects.create(text=text)
             sent = mail.send_to_all(mail.participants() if by_mail else [], "a notice", text)
-            mailed = f" It is being mailed to {count(sent, 'person', 'people')}." if sent else ""
-            done = self.log(f"Posted the notice {quote(text, 200)}.{mailed}")
+            mailed = f"and mailed to {count(sent, 'person', 'people')} " if sent else ""
+            done = self.log(f"Posted {mailed}a notice: {text}")
         notices.cache_clear()
         return done
 
@@ -105,7 +105,7 @@ class Organiser(Acting):
             if notice is None:
                 return "That notice is gone already."
             notice.delete()
-            done = self.log(f"Removed the notice {quote(notice.text, 2000)}.")
+            done = self.log(f"Removed a notice: {notice.text}")
         notices.cache_clear()
         return done
 

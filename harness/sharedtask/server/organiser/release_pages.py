@@ -9,6 +9,7 @@ from sharedtask.actions import release as action
 from sharedtask.errors import SharedTaskError
 from sharedtask.phases.releasing import Review
 from sharedtask.phases.views import as_unreleased
+from sharedtask.render import guide
 from sharedtask.server.accounts.access import for_organisers, form_page, organiser_of
 from sharedtask.server.asking import ask_first
 from sharedtask.server.leaderboards import boards
@@ -38,9 +39,10 @@ def _page(request: HttpRequest, reviewed: Review, refusal: RefusalError | None) 
     tables = schedule().of_phase(reviewed.phase)
     released = tables[0].released
     models = [boards.model_of(as_unreleased(table)) for table in reviewed.tables]
+    titles = {table.track.place: guide.title(table.track) for table in tables}
     values = {
         "review": reviewed,
-        "boards": [(model.title, boards.drawn(model)) for model in models if model],
+        "boards": [(titles[model.scoring.place], boards.drawn(model)) for model in models if model],
         "released": released,
         "differing": [run for table in tables for run in action.runs_that_differ(table.terms)],
         "waiting": releases.waiting_in(reviewed.phase),
