@@ -25,8 +25,23 @@ class SetupError(SharedTaskError):
     """This machine cannot score any answer."""
 
 
+class ProgramError(SharedTaskError):
+    """A program that cannot start. The message is for its sender, and has no path of this machine."""
+
+
 class ScorerError(Exception):
     """A scoring program failed on one answer. The message is its log, for the organiser alone."""
+
+    seen: str = ""
+    """What the team may be told, since it needs no truth."""
+
+
+class AnswerRefusedError(Exception):
+    """Scoring found the answer invalid. The message is for its team, and the log for the organiser."""
+
+    def __init__(self, message: str, log: str = "") -> None:
+        super().__init__(message)
+        self.log = log
 
 
 class MissingDataError(SharedTaskError):

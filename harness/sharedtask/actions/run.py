@@ -24,7 +24,9 @@ class RunsMade:
 
     @property
     def all_ok(self) -> bool:
-        return all(entry.outcome == Outcome.OK for entry in self.entries)
+        return not any(
+            entry.outcome != Outcome.OK or (entry.scores and entry.scores.refusal) for entry in self.entries
+        )
 
     def take(self, executor: Executor, runs: list[Run]) -> None:
         results = current_results(executor.store, executor.workers, executor.track)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from sharedtask.campaign import CampaignFolders
-from sharedtask.errors import SharedTaskError, quote, some
+from sharedtask.errors import ProgramError, SharedTaskError, quote, some
 from sharedtask.evaluation.results import read_entry, record_scores, score_entry
 from sharedtask.evaluation.scoring import Scored, score_answers
 from sharedtask.execution.executor import Executor
@@ -29,7 +29,6 @@ from sharedtask.model.records import ALL_ZERO, Outcome, Run
 from sharedtask.model.track import Track
 from sharedtask.phases.settings import Membership
 from sharedtask.reading.problems import Problem
-from sharedtask.sandbox.runtimes import ImageError
 from sharedtask.store.runs import StoredRun, answer_path, log_path
 
 Located = tuple[str, Problem]
@@ -152,7 +151,8 @@ def _examine(
         if problem.message != ALL_ZERO
     ]
     if not all(file.valid for file in files):
-        return Submitted("invalid", problems=problems), files
+        logs = "".join(file.scored.log for file in files if file.scored)
+        return Submitted("invalid", problems=problems, scorer_log=logs), files
     if failure := next((file.scored for file in files if file.scored and file.scored.scores.failed), None):
         return Submitted("scorer-failed", problems=problems, scorer_log=failure.log), files
     return Submitted("accepted", problems=problems), files
@@ -166,7 +166,9 @@ def check_files(
 
 
 def _score(workers: WorkerPool, track: Track, answers: Mapping[str, bytes]) -> Scored | None:
-    return None if track.source.awaits_truth else workers.call(score_answers, track, answers)
+    return (
+        None if track.source.awaits_truth else workers.call(score_answers, track, answers, None, None, True)
+    )
 
 
 def submit_files(
@@ -215,7 +217,7 @@ def submit_program(
     )
     try:
         run, files = executor.attempt(plan)
-    except ImageError as error:
+    except ProgramError as error:
         return Submitted("invalid", str(error))
     found = _program_verdict(run, files)
     if found.verdict != "accepted":
@@ -250,7 +252,13 @@ def _keep(
     scored: Scored | None,
 ) -> Submitted:
     if scored and (scored.scores.failed or scored.scores.refusal):
-        return replace(found, verdict="scorer-failed", scorer_log=scored.log or str(scored.scores.refusal))
+        # As a problem, since it may quote a program's answer to hidden input.
+        text = scored.scores.refusal or scored.seen
+        told = [("answer", Problem("error", None, text))] if text else []
+        found = replace(found, problems=[*found.problems, *told], scorer_log=scored.log)
+        if scored.scores.refusal:
+            return replace(found, verdict="invalid", message="The task's scorer refuses the answer.")
+        return replace(found, verdict="scorer-failed")
     track = request.track
     run, files = draft
     run = run.model_copy(update={"receipt": request.receipt, "created": request.received})

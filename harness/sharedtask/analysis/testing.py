@@ -7,7 +7,7 @@ from dataclasses import replace
 from sharedtask.analysis.model import Row, Table
 from sharedtask.errors import SharedTaskError, some
 from sharedtask.model.old_data import is_from_version_0_2
-from sharedtask.model.records import Measure, Scoring
+from sharedtask.model.records import PENDING, SHUFFLED, Measure, Scoring
 from sharedtask.model.spec import RESAMPLING, TableSettings, TestName
 
 TUKEY = ("tukey", "randomised-tukey")
@@ -59,6 +59,7 @@ def choose_tests(table: Table) -> None:
     table.method = replace(table.method, test=default if test in TUKEY else test)
     for measure in table.measures:
         table.tests[measure.name] = "sign-flip" if test in ONLY_FOR_MEANS and not measure.is_mean else test
+    table.cautions += _untested_runs(table)
 
 
 def untestable(measures: Sequence[Measure], ranked: Sequence[Row]) -> dict[str, str]:
@@ -71,7 +72,25 @@ def untestable(measures: Sequence[Measure], ranked: Sequence[Row]) -> dict[str, 
             found[name] = reasons[0] if len(reasons) == len(runs) else f"for some runs, {reasons[0]}"
         elif len({frozenset(row.defined(name)) for row in ranked}) > 1:
             found[name] = "the scorer's scores by unit do not cover the same units for every run"
+    for name in (measure.name for measure in measures if measure.is_function):
+        faults = [run.functions[name].fault for run in runs if name in run.functions]
+        lasting = [fault for fault in faults if fault and fault != PENDING]
+        # Where most runs fail a check, those that pass it may do so by chance.
+        if faults and (
+            all(faults) or 2 * len(lasting) > len(faults) or 2 * faults.count(SHUFFLED) >= len(faults)
+        ):
+            found[name] = max(lasting, key=lasting.count, default=PENDING)
     return found
+
+
+def _untested_runs(table: Table) -> list[str]:
+    """The runs on which a scoring program's official measure has no tests, where others have them."""
+    names: dict[str, list[str]] = {}
+    for row in table.ranked if table.official.tested else ():
+        found = row.scores.functions.get(table.official.name) if row.scores else None
+        if found and found.fault:
+            names.setdefault(found.fault, []).append(row.name)
+    return [f"There are no tests of {some(runs)}, because {fault}." for fault, runs in names.items()]
 
 
 def check_permutations(table: Table, family: int) -> None:

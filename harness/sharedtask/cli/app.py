@@ -49,6 +49,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "backup": backups.backup,
     "restore": backups.restore,
     "init": setup.init,
+    "import": setup.import_bundle,
     "schema": setup.schema,
     "doctor": setup.doctor,
 }

@@ -95,6 +95,10 @@ def _finish(result: "FilesResult", as_json: bool) -> None:
         print("To list every problem by itself, pass --feedback DIR or --json.")
     if len(files) > 1 and not as_json:
         valid = sum(file.valid for file in files)
-        print(f"{count(len(files), 'file')}: {valid:,} valid, {len(files) - valid:,} rejected.")
+        failed = sum(file.valid and file.outcome != "ok" for file in files)
+        more = f", {failed:,} on which the scorer failed" if failed else ""
+        print(
+            f"{count(len(files), 'file')}: {valid - failed:,} valid, {len(files) - valid:,} rejected{more}."
+        )
     result.raise_obstacles()
     raise Exit(0 if result.all_ok else 1)

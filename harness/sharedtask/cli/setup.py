@@ -73,6 +73,21 @@ def init(
         print_lines([f"Made a campaign in {folder}. There, try: sharedtask baseline {task_id}"])
 
 
+def import_bundle(
+    bundle: Annotated[Path, Argument(metavar="BUNDLE", help="Its zip or its folder.")],
+    folder: Annotated[Path, Argument(metavar="DIR", help="A new or empty folder.")],
+) -> None:
+    """Make a campaign from a Codabench or CodaLab bundle."""
+    from sharedtask.importing.campaigns import import_bundle
+
+    # This settles the machine's settings, which the trials in the sandbox need.
+    campaign_at()
+    imported = import_bundle(bundle, folder)
+    proof = f"sharedtask baseline {imported.tasks[0]}, and then " if imported.has_baselines else ""
+    print_lines([f"Made a campaign in {folder}. There, try: {proof}sharedtask serve", ""])
+    print_lines(["Not carried over, or worth a look:", *(f"- {note}" for note in imported.notes)])
+
+
 def schema() -> None:
     """Print the JSON Schema of a spec, for editors."""
     from sharedtask.actions.schema import spec_schema

@@ -10,7 +10,7 @@ from sharedtask.evaluation.scoring import Scored, score_answers
 from sharedtask.evaluation.specs import remember_spec
 from sharedtask.evaluation.workers import Workers
 from sharedtask.files import write_whole
-from sharedtask.model.records import Entry, Outcome, Scoring, TrackResults
+from sharedtask.model.records import SHUFFLED, Entry, Outcome, Scoring, TrackResults
 from sharedtask.model.track import Track
 from sharedtask.progress import Progress
 from sharedtask.store.files import DamagedError, unless_read_only
@@ -76,6 +76,9 @@ def record_scores(stored: StoredRun, key: str, scored: Scored) -> None:
     if scored.log:
         with unless_read_only():
             write_whole(path, scored.log.encode(errors="backslashreplace").decode())
+    if scored.page:
+        with unless_read_only():
+            write_whole(stored.page(key), scored.page)
     if scored.scores.failed:
         cause = printable(scored.log.strip().rpartition("\n")[2][:300])
         log.warning("The scorer failed on %s: %s\nIts log is %s.", stored.run.name, cause, path)
@@ -88,6 +91,9 @@ def score_entry(workers: Workers, track: Track, stored: StoredRun, entry: Entry)
     except DamagedError as error:
         return entry.model_copy(update={"damage": str(error), "scores": None})
     scored = workers.call(score_answers, track, answers, stored.earlier_inputs(track.input_hashes))
+    faults = {each.fault for each in scored.scores.functions.values()}
+    if SHUFFLED in faults:
+        log.warning("%s has no tests, because %s.", stored.run.name, SHUFFLED)
     record_scores(stored, track.scoring.key, scored)
     return entry.model_copy(update={"scores": scored.scores})
 
@@ -127,7 +133,7 @@ def scored_results(
             return False
         if entry.scores and entry.scores.failed:
             return retry_failed
-        return entry.scores is None
+        return entry.scores is None or entry.scores.is_pending
 
     pending = [place for place, entry in enumerate(entries) if needs_scores(entry)]
     scored = workers.map(lambda place: score_entry(workers, track, runs[place], entries[place]), pending)

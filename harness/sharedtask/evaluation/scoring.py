@@ -3,11 +3,11 @@
 import math
 import traceback
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any
 
-from sharedtask.errors import MeasureError, ScorerError, SetupError, SharedTaskError, some
+from sharedtask.errors import AnswerRefusedError, MeasureError, ScorerError, SetupError, SharedTaskError, some
 from sharedtask.evaluation.parsing import parse_again
 from sharedtask.files import digest, sha256
 from sharedtask.model.counts import Counts
@@ -26,15 +26,19 @@ class Scored:
     scores: Scores
     log: str = ""
     """For the organiser alone, since it may hold the truth."""
+    page: str = ""
+    """A scoring program's detailed results, as HTML."""
+    seen: str = ""
+    """What the team may be told of a failure."""
 
     @classmethod
-    def failed(cls, log: str) -> "Scored":
-        return cls(Scores(values={}, failed=True), log)
+    def failed(cls, log: str, seen: str = "") -> "Scored":
+        return cls(Scores(values={}, failed=True), log, seen=seen)
 
 
 def score_parsed(track: Track, answers: Mapping[str, Answer[Any]], contents: Mapping[str, bytes]) -> Scored:
     # Outside the guard, since data that does not load is no fault of this run's.
-    return score_on(track.data, track, answers, contents)
+    return score_on(track.data, track, answers, contents, quick=True)
 
 
 def score_on(
@@ -43,30 +47,45 @@ def score_on(
     answers: Mapping[str, Answer[Any]],
     contents: Mapping[str, bytes],
     only: Collection[str] | None = None,
+    quick: bool = False,
 ) -> Scored:
-    """With `only`, the measures that are functions are computed on those units."""
+    """With `only`, the measures that are functions are computed on those units.
+
+    With `quick`, the many calls of a scoring program that its tests need are left pending.
+    """
     try:
         cases = [case for case in track.cases if case in answers]
         found = [track.kind.score(data, case, answers[case].value, track.measures) for case in cases]
         sizes = [answer.size for answer in answers.values() if answer.size is not None]
         key = digest([answers[case].canonical or sha256(contents[case]) for case in cases])
-        scored = (
-            _reported(found[0]) if isinstance(found[0], Reported) else Scored(_joined(track, found, only))
-        )
+        if isinstance(found[0], Reported):
+            scored = _reported(found[0], only, quick)
+        else:
+            scored = Scored(_joined(track, found, only))
         _check_range(scored.scores)
         facts = {"size": fmean(sizes) if sizes else None, "answer_key": key}
-        return Scored(scored.scores.model_copy(update=facts), scored.log)
+        return replace(scored, scores=scored.scores.model_copy(update=facts))
     except (MeasureError, SetupError):
         raise
+    except AnswerRefusedError as refusal:
+        return Scored(Scores(values={}, refusal=str(refusal)), refusal.log)
     except ScorerError as error:
-        return Scored.failed(str(error))
+        return Scored.failed(str(error), error.seen)
     except (Exception, SystemExit):
         return Scored.failed(traceback.format_exc())
 
 
-def _reported(found: Reported) -> Scored:
-    scores = Scores(values=found.by_unit, reported=found.scores, without_units=found.without_units)
-    return Scored(scores, found.log)
+def _reported(found: Reported, only: Collection[str] | None, quick: bool) -> Scored:
+    if found.pieces is None:
+        scores = Scores(values=found.by_unit, reported=found.scores, without_units=found.without_units)
+    else:
+        from sharedtask.evaluation.pieces import jackknives
+
+        units = {FUNCTION_UNITS: Counts.of_units(list(found.pieces.answers))}
+        scores = Scores(
+            values={}, counts=units, functions=jackknives(found.pieces, found.scores, only, quick)
+        )
+    return Scored(scores, found.log, found.page)
 
 
 def _joined(track: Track, cases: Sequence[Any], only: Collection[str] | None) -> Scores:
@@ -142,6 +161,7 @@ def score_answers(
     contents: Mapping[str, bytes],
     answered: Mapping[str, str] | None = None,
     only: Collection[str] | None = None,
+    quick: bool = False,
 ) -> Scored:
     """`answered` has the hash of each input that is not today's, for answers that were accepted."""
     answers = {}
@@ -153,4 +173,4 @@ def score_answers(
             refusal = next(problem.message for problem in parsed.problems if problem.severity == "error")
             return Scored(Scores(values={}, refusal=refusal))
         answers[case] = parsed.answer
-    return score_on(track.data, track, answers, contents, only)
+    return score_on(track.data, track, answers, contents, only, quick)

@@ -50,10 +50,10 @@ def ready_so_far(rules: Rules, results: TrackResults, store: TrackStore) -> Trac
 def scores_for_shares(
     rules: Rules, stored: StoredRun, scoring: Scoring, track: Track | None
 ) -> Scores | None:
-    """The same for one revision. None where it has no scores."""
+    """The same for one revision's values, which need no tests. None where it has no scores."""
     scores = stored.scores(scoring.key)
     if scores is None or scores.failed or scores.refusal:
         return None
     for units in _shares(rules, scoring, [scores]):
-        scores = with_subset(scores, units, stored, scoring, track)
+        scores = with_subset(scores, units, stored, scoring, track, quick=True)
     return scores

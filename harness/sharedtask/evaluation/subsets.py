@@ -35,7 +35,12 @@ def lacking(scores: Scores, units: Collection[str]) -> list[str] | None:
 
 
 def with_subset(
-    scores: Scores, units: Collection[str], stored: StoredRun, scoring: Scoring, track: Track | None
+    scores: Scores,
+    units: Collection[str],
+    stored: StoredRun,
+    scoring: Scoring,
+    track: Track | None,
+    quick: bool = False,
 ) -> Scores:
     """The scores with their functions' values on these units, where they are stored or can be computed."""
     kept = lacking(scores, units)
@@ -44,10 +49,12 @@ def with_subset(
     subset = units_key(kept)
     key = f"{scoring.key}-{subset}"
     found = stored.scores(key)
-    if found is None or found.failed:
-        if (scorer := _scorer_of(scoring, track)) is None:
-            return scores
-        scored = score_answers(scorer, stored.answers(), stored.earlier_inputs(scoring.input_hashes), kept)
+    if found and found.failed:
+        found = None
+    wanting = found is None or (found.is_pending and not quick)
+    if wanting and (scorer := _scorer_of(scoring, track)):
+        answered = stored.earlier_inputs(scoring.input_hashes)
+        scored = score_answers(scorer, stored.answers(), answered, kept, quick)
         if scored.scores.failed or scored.scores.refusal:
             record_scores(stored, key, scored)
             # Undefined, so that one run stops no table. The whole score would give hidden units away.
@@ -57,6 +64,8 @@ def with_subset(
             return scores.model_copy(update={"subsets": {**scores.subsets, subset: undefined}})
         found = Scores(values={}, functions=scored.scores.functions)
         stored.save_scores(key, found)
+    if found is None:
+        return scores
     return scores.model_copy(update={"subsets": {**scores.subsets, subset: found.functions}})
 
 

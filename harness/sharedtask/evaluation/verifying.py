@@ -9,7 +9,7 @@ from sharedtask.evaluation.results import scorable
 from sharedtask.evaluation.scoring import score_answers
 from sharedtask.evaluation.workers import Workers
 from sharedtask.files import file_digest
-from sharedtask.model.records import Entry, Scores, Scoring, TrackResults
+from sharedtask.model.records import PENDING, Entry, Scores, Scoring, TrackResults
 from sharedtask.model.track import Track
 from sharedtask.stats.formulas import SUM
 from sharedtask.store.runs import StoredRun
@@ -54,6 +54,8 @@ def _difference(stored: Scores, fresh: Scores) -> str | None:
         again = fresh.functions.get(measure)
         if again is None or _differ(found.value, again.value):
             return f"{measure} was {found.value} and is now {again and again.value}."
+        if found.fault == PENDING:
+            continue
         if len(found.without) != len(again.without) or any(map(_differ, found.without, again.without)):
             return f"{measure} differs without some groups of units."
     for measure, was in stored.reported.items():

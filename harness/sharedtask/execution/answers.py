@@ -115,7 +115,10 @@ class AnswerFinder:
             content = _incoming(path).read(kind.most_bytes, kind.longest_line)
         except UnreadableError as error:
             return Found(path.name, None, [Problem("error", error.line, str(error))])
-        return Found(path.name, content, parse(self.track, self.case, self.manifest, content).problems)
+        return self.checked(path.name, content)
+
+    def checked(self, name: str, content: bytes) -> Found:
+        return Found(name, content, parse(self.track, self.case, self.manifest, content).problems)
 
 
 def _incoming(path: Path) -> Incoming:

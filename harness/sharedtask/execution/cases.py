@@ -3,27 +3,30 @@
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sharedtask.errors import SharedTaskError, printable
-from sharedtask.execution.answers import ANSWER, AnswerFinder, Found, stamps, written_since
+from sharedtask.cache import remembered_digest
+from sharedtask.errors import SetupError, SharedTaskError, printable
+from sharedtask.execution.answers import ANSWER, AnswerFinder, Found, Stamps, stamps, written_since
 from sharedtask.execution.provenance import CaseGpus, CasePackages
 from sharedtask.execution.services import services
 from sharedtask.files import sha256
+from sharedtask.model.launcher import Start
 from sharedtask.model.programs import Program, ProgramSettings, Wheel
 from sharedtask.model.records import CaseRecord, Outcome, ResourceUsage
-from sharedtask.model.spec import Budget
 from sharedtask.model.track import Track
 from sharedtask.participant._wire import Message
+from sharedtask.reading.problems import Problem, UnreadableError
 from sharedtask.sandbox import cpus, gpus
+from sharedtask.sandbox.backends import BUBBLEWRAP
 from sharedtask.sandbox.entry import NO_SANDBOX, Sandbox, best_backend, machine_secrets
 from sharedtask.sandbox.hints import hint
 from sharedtask.sandbox.images.unpacking import unpacked
-from sharedtask.sandbox.job import Limits
-from sharedtask.sandbox.packages import installed, installed_again, merged, wheels_in
+from sharedtask.sandbox.job import JobEnding, limits_of
+from sharedtask.sandbox.packages import installed, installed_again, installed_for_organiser, merged, wheels_in
 from sharedtask.sandbox.runtimes import Host, ImageError, Runtime
 from sharedtask.sandbox.sharing import lend
 from sharedtask.sandbox.staging import staged
@@ -55,11 +58,6 @@ class CaseResult:
 def private_paths(track: Track, store: Path) -> list[Path]:
     """What no program may see."""
     return [store, track.finder.data_folder, track.task.path, *track.files.values(), *machine_secrets()]
-
-
-def limits_of(budget: Budget) -> Limits:
-    sizes = (budget.memory, budget.processes, budget.output, budget.scratch, budget.logs)
-    return Limits(budget.wall_seconds, budget.cores * budget.wall_seconds, *sizes)
 
 
 def _backend(job: CaseJob) -> str:
@@ -94,6 +92,34 @@ def _runtime(program: Program, backend: str) -> Runtime:
     return image
 
 
+def _for_launch(sandbox: Sandbox, start: Start, track: Track) -> Sandbox:
+    """With the image or the packages of the organiser's program that starts the team's code."""
+    if start.image:
+        try:
+            image = unpacked(start.image, remembered_digest(start.image), sandbox.backend)
+        except ImageError as error:
+            raise SetupError(f"The organiser's programs cannot start. {error}") from None
+        return replace(sandbox, runtime=image, packages=None)
+    if start.requirements:
+        requirements = merged(track.task.spec.environment.requirements, start.requirements)
+        return replace(sandbox, packages=installed_for_organiser(requirements))
+    return sandbox
+
+
+def _answer(track: Track, job: CaseJob, folder: Path, shipped: Stamps, seconds: float) -> Found:
+    finder = AnswerFinder(track, job.case, track.manifests[job.case])
+    if job.program.is_bare:
+        try:
+            return finder.checked(ANSWER, track.kind.launcher(track.data).answer(folder, seconds))
+        except UnreadableError as error:
+            return Found(problems=[Problem("error", None, str(error))])
+    (folder / "output").chmod(0o700)
+    found = finder.find(folder / "output", written_since(shipped, folder / "program"))
+    if found.content and not found.errors and track.kind.takes_code and not track.practice:
+        return replace(found, content=track.kind.launcher(track.data).timed(found.content, seconds))
+    return found
+
+
 def run_case(
     track: Track,
     job: CaseJob,
@@ -114,28 +140,35 @@ def run_case(
     case_json = track.case_json(job.case, job.repeat, job.size)
     with staged(job.program, track.input_folder(job.case), case_json) as folder:
         shipped = stamps(folder / "program")
-        with ExitStack() as stack:
-            # GPUs come first, so that a case holds no CPU while it waits for them.
-            own_gpus, provisions = stack.enter_context(gpus.reserved(budget.gpus, backend, stop))
-            own_cpus = stack.enter_context(cpus.reserved(budget.cores, stop))
-            tell_cpus(own_cpus)
-            provisions |= lend(shared, folder, backend)
-            for name, service in services().items():
-                provisions |= stack.enter_context(
-                    service.way_in(track, folder, partial(call_service, name), stop)
+        start: Start | None = Start(job.program.settings.command)
+        if job.program.is_bare:
+            start = track.kind.launcher(track.data).start(folder, at_app=backend == BUBBLEWRAP)
+        ending, outcome, message = JobEnding(0), Outcome.OK, ""
+        own_gpus: Sequence[str] = ()
+        if start:
+            sandbox = _for_launch(sandbox, start, track)
+            with ExitStack() as stack:
+                # GPUs come first, so that a case holds no CPU while it waits for them.
+                own_gpus, provisions = stack.enter_context(gpus.reserved(budget.gpus, backend, stop))
+                own_cpus = stack.enter_context(cpus.reserved(budget.cores, stop))
+                tell_cpus(own_cpus)
+                provisions |= lend(shared, folder, backend)
+                for name, service in services().items():
+                    provisions |= stack.enter_context(
+                        service.way_in(track, folder, partial(call_service, name), stop)
+                    )
+                ending, outcome, message = sandbox.run(
+                    start.command,
+                    folder,
+                    cpus=own_cpus,
+                    also_shown=start.shown,
+                    also_writable=start.writable,
+                    provisions=provisions,
+                    stop=stop,
                 )
-            ending, outcome, message = sandbox.run(
-                job.program.settings.command,
-                folder,
-                cpus=own_cpus,
-                provisions=provisions,
-                stop=stop,
-            )
-        answer = Found()
-        if outcome == Outcome.OK:
-            (folder / "output").chmod(0o700)
-            finder = AnswerFinder(track, job.case, track.manifests[job.case])
-            answer = finder.find(folder / "output", written_since(shipped, folder / "program"))
+        answer = (
+            _answer(track, job, folder, shipped, ending.wall_seconds) if outcome == Outcome.OK else Found()
+        )
     if outcome == Outcome.CRASHED:
         message = f"{message} {hint(ending.stderr, backend, shared)}".strip()
     if answer.errors:
@@ -157,7 +190,7 @@ def run_case(
         isolation=backend,
     )
     if own_gpus:
-        record = record.with_extra(CaseGpus(gpus=own_gpus))
+        record = record.with_extra(CaseGpus(gpus=list(own_gpus)))
     if sandbox.packages:
         record = record.with_extra(CasePackages(packages=wheels_in(sandbox.packages)))
     return CaseResult(record, files if content is None else {**files, answer_path(job.case): content})

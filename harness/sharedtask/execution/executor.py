@@ -11,7 +11,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from sharedtask.errors import MissingDataError, SharedTaskError, quote
-from sharedtask.execution.cases import CaseJob, CaseResult, limits_of, private_paths
+from sharedtask.execution.cases import CaseJob, CaseResult, private_paths
 from sharedtask.execution.failures import report_troubles
 from sharedtask.execution.plans import Plan, RunOptions
 from sharedtask.execution.provenance import KEPT_PROGRAM, RunShared, RunSource
@@ -35,6 +35,7 @@ from sharedtask.model.track import Track
 from sharedtask.progress import Progress
 from sharedtask.sandbox import backends, cpus
 from sharedtask.sandbox.entry import machine_secrets
+from sharedtask.sandbox.job import limits_of
 from sharedtask.sandbox.staging import PARTICIPANT
 from sharedtask.store.layout import Store
 from sharedtask.store.runs import StoredRun
@@ -83,7 +84,8 @@ class Executor:
         self._found: dict[str, Shared] = {}
 
     def load(self, folder: Path) -> Program:
-        program = Program.load(folder, private_paths(self.track, self._store_folder))
+        takes_code = None if self.track.practice else self.track.kind.takes_code
+        program = Program.load(folder, private_paths(self.track, self._store_folder), takes_code)
         self._require_no_truth(folder, program.files)
         return program
 

@@ -130,6 +130,10 @@ class Checker:
         checked.problems += found.parsed.problems
         checked.unlisted = found.parsed.unlisted
         checked.scored = Scored.failed(found.parsed.failure) if found.parsed.failure else found.scored
+        if checked.scored and checked.scored.scores.refusal:
+            checked.refuse(checked.scored.scores.refusal)
+        elif checked.scored and checked.scored.seen:
+            checked.problems.append(Problem("warning", None, checked.scored.seen))
         if checked.valid and not found.parsed.failure:
             problems = Problems()
             route = checked.route

@@ -27,12 +27,13 @@ def applicant_of(route: Route, phase: Membership, known_by_name: bool = True) ->
 
 
 def case_record(track: Track, file: Checked) -> CaseRecord:
+    # These depend on the truth and the scorer, which may yet be corrected.
+    from_scoring = (ALL_ZERO, file.scored and file.scored.seen)
     return CaseRecord(
         input_hash=track.input_hashes[file.route.case],
         answer_hash=file.answer_hash,
         file=file.route.incoming.name,
-        # That one depends on the truth, which may yet be corrected.
-        problems=[problem for problem in file.problems if problem.message != ALL_ZERO],
+        problems=[problem for problem in file.problems if problem.message not in from_scoring],
         **file.facts,
     )
 

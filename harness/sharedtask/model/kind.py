@@ -10,13 +10,16 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeAlias, TypeVar
 from sharedtask.errors import SharedTaskError, quote, some
 from sharedtask.model.counts import Counts
 from sharedtask.model.file_hooks import FileHooks
+from sharedtask.model.launcher import Launcher
 from sharedtask.model.listing import Listing
 from sharedtask.model.meanings import meaning_of
+from sharedtask.model.pieces import Pieces
 from sharedtask.model.predictions import Predictions
+from sharedtask.model.programs import TakesCode
 from sharedtask.model.records import Measure, Plot, UnitScores
 from sharedtask.model.run_names import RunName, Vocabulary, read_name
 from sharedtask.model.source import Files, Finder, Source
-from sharedtask.model.spec import Settings, TestName
+from sharedtask.model.spec import Budget, Settings, TestName
 from sharedtask.reading.problems import EMPTY, Level, Problems, UnreadableError
 from sharedtask.reading.text import decode
 
@@ -48,6 +51,10 @@ class Reported:
     """For each measure that `by_unit` lacks, the reason."""
     log: str
     """For the organiser alone."""
+    page: str = ""
+    """Its detailed results, as HTML."""
+    pieces: Pieces | None = None
+    """Where the measures are functions, which are tested by scoring parts of the answer."""
 
 
 @dataclass(frozen=True)
@@ -192,6 +199,22 @@ class Kind(Settings, FileHooks, Generic[Data, Value]):
     def remarks(self, data: Data) -> Sequence[str]:
         """What the organiser, and nobody else, should be told of the data."""
         return []
+
+    def within(self, budget: Budget) -> "Kind[Any, Any]":
+        """The kind with its task's budget, where scoring runs a team's code."""
+        return self
+
+    @property
+    def takes_code(self) -> TakesCode:
+        """Which code without a program.toml `launcher` can run."""
+        return None
+
+    def launcher(self, data: Data) -> Launcher:
+        raise NotImplementedError
+
+    def why_indivisible(self, finder: Finder) -> str | None:
+        """Why there can be no public share, as the rest of a sentence about the task."""
+        return None
 
     def for_dataset(self, source: Any, measures: Sequence[str]) -> "Kind[Any, Any]":
         """The kind as it serves one dataset, where that depends on the dataset's keys or measures."""

@@ -1,12 +1,13 @@
 """A program: a folder with program.toml and its code."""
 
 import os
+import re
 import stat
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import Field, field_validator
 
@@ -19,8 +20,22 @@ from sharedtask.model.spec import Requirements, Settings, TomlFile
 MOST_FILES = 100_000
 MOST_BYTES = 5 * 10**9
 MOST_DEPTH = 50
+MOST_METADATA_BYTES = 100_000
 # Tools leave these in a folder. They are no part of the program, and its sandbox does not get them.
 LEFT_OUT = frozenset({"__pycache__", ".git", ".venv", ".DS_Store"})
+# Where Codabench and CodaLab look for a program's command.
+METADATA = ("metadata.yaml", "metadata")
+# The code without a program.toml that a kind runs.
+TakesCode = Literal["any", "with a command"] | None
+SOURCE_SUFFIXES = (".py", ".ipynb", ".sh", ".r", ".jl", ".java", ".jar", ".c", ".cpp", ".rs", ".go", ".js")
+
+
+def is_source(name: str) -> bool:
+    return name.lower().endswith(SOURCE_SUFFIXES)
+
+
+def has_command(metadata: bytes) -> bool:
+    return bool(re.search(rb"(?m)^\W*command\W?[ \t]*:[ \t]*\S", metadata))
 
 
 class ProgramSettings(Settings):
@@ -94,11 +109,15 @@ class Program:
     contents: Contents
 
     @classmethod
-    def load(cls, folder: Path, private: Iterable[Path] = ()) -> "Program":
+    def load(cls, folder: Path, private: Iterable[Path] = (), takes_code: TakesCode = None) -> "Program":
         """Read a program's folder, which must contain none of the `private` paths."""
         folder = folder.resolve()
         manifest = folder / "program.toml"
-        if not manifest.is_file() or manifest.is_symlink():
+        is_bare = takes_code is not None and folder.is_dir() and not os.path.lexists(manifest)
+        if is_bare and takes_code == "with a command":
+            files = [folder / name for name in METADATA if not (folder / name).is_symlink()]
+            is_bare = any(path.is_file() and _starts_with_command(path) for path in files)
+        if not is_bare and (not manifest.is_file() or manifest.is_symlink()):
             raise SharedTaskError(
                 f"{folder} is not a program: it needs a file program.toml with command = "
                 '["python", "main.py"].'
@@ -109,6 +128,8 @@ class Program:
                     f"The program's folder {folder} contains {path}, which a program must not see. "
                     "Move the program into a folder of its own."
                 )
+        if is_bare:
+            return cls(folder, ProgramSettings(), _contents(folder))
         file = TomlFile(manifest)
         settings, contents = ProgramSettings.read(file), _contents(folder)
         if settings.image and settings.image not in contents.files:
@@ -130,12 +151,22 @@ class Program:
         return self.folder / self.settings.image if self.settings.image else None
 
     @property
+    def is_bare(self) -> bool:
+        """It has no program.toml, so the task's kind says how to start it."""
+        return not (self.settings.command or self.settings.image)
+
+    @property
     def hash(self) -> str:
         return digest(self.files)
 
     @property
     def bundled(self) -> bool:
         return self.folder.is_relative_to(BUNDLED / "baselines")
+
+
+def _starts_with_command(path: Path) -> bool:
+    with path.open("rb") as file:
+        return has_command(file.read(MOST_METADATA_BYTES))
 
 
 def _contents(folder: Path) -> Contents:

@@ -20,6 +20,9 @@ FIRST_METHOD = 1
 METHOD = 2
 # Among a run's counts, the units on which its functions were computed.
 FUNCTION_UNITS = "(units of functions)"
+# Two faults of a jackknife.
+PENDING = "they are still being computed"
+SHUFFLED = "the score changes when the units are shuffled, so the spec's `units` does not fit the scorer"
 BASELINE_TEAM = "baseline"
 # Ends the name of a baseline whose own name an earlier submission has taken.
 BASELINE_SUFFIX = "+baseline"
@@ -125,6 +128,8 @@ class Jackknife(Record):
     """For each group, a number that is equal for runs that gave it the same answers."""
     grouping: str
     """Equal for runs whose groups are the same."""
+    fault: str | None = None
+    """Why a scoring program's value cannot be tested."""
 
 
 class Scores(Record):
@@ -158,6 +163,11 @@ class Scores(Record):
                     "Give all runs the same ids, or list the dataset's in a file and set ids."
                 )
         return None
+
+    @property
+    def is_pending(self) -> bool:
+        """It has its values, and not yet what their tests need."""
+        return any(each.fault == PENDING for each in self.functions.values())
 
     def all_zero(self, measures: Sequence["Measure"]) -> bool:
         """Whether nothing was right, which hints at ids in the wrong form. A loss of 0 is no such hint."""

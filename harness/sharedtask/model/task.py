@@ -102,7 +102,7 @@ class Task:
             measures = sources[name].measures or spec.measures
             try:
                 _check_measures(its_kind, measures)
-                kinds[name] = its_kind.for_dataset(sources[name], measures)
+                kinds[name] = its_kind.for_dataset(sources[name], measures).within(spec.budget)
             except SharedTaskError as error:
                 raise file.error(str(error), *keys) from None
         return cls(file, path.resolve(), spec, kind, sources, kinds)
@@ -160,6 +160,10 @@ class Task:
         for parent in (*near, BUNDLED / "baselines"):
             if (parent / written / "program.toml").is_file():
                 return (parent / written).resolve()
+        if any(kind.takes_code for kind in self.kinds.values()):
+            for parent in near:
+                if (parent / written).is_dir():
+                    return (parent / written).resolve()
         raise self.file.error(
             f"the baseline {quote(written)} is not a folder with a program.toml: not beside the spec, "
             "not in baselines/, and not bundled.",

@@ -293,7 +293,7 @@ class Track:
         measures = [kind.measure(name) for name in self.measures]
         if whole := [each.name for each in measures if not each.tested and not each.descriptive]:
             return f"has measures with no values by {kind.unit[0]} ({some(whole)})"
-        return None
+        return kind.why_indivisible(self.finder)
 
     @property
     def _public_units(self) -> list[str] | None:

@@ -63,6 +63,8 @@ class Phase(Settings):
     public_share: float | None = Field(None, gt=0, le=1)
     counts: Counts | None = None
     after: Name | None = None
+    programs_from: Name | None = None
+    downloads: list[str] = Field([], description="Files for the phase's teams, such as a starting kit")
 
     @model_validator(mode="after")
     def _opens_first(self) -> Self:

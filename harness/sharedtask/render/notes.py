@@ -12,7 +12,6 @@ from sharedtask.render import cells, layout
 from sharedtask.render.cells import BETTER, WORSE, figure
 from sharedtask.render.hooks import hooks_of
 from sharedtask.render.layout import Note
-from sharedtask.stats.jackknife import MOST_GROUPS
 
 TESTS = {
     "sign-flip": "paired sign-flip test",
@@ -102,11 +101,8 @@ def on_pseudo_values(table: Table, measures: Sequence[Measure]) -> list[str]:
     if by_unit:
         parts.append(f"{some(by_unit)} by leaving out each {unit}")
     if by_group:
-        left_out = (
-            f"each {unit}"
-            if table.units <= MOST_GROUPS
-            else f"each of {MOST_GROUPS} random groups of {units}"
-        )
+        groups = table.sample(next(m for m in tested if m.is_function)).values.shape[1]
+        left_out = f"each {unit}" if table.units <= groups else f"each of {groups} random groups of {units}"
         parts.append(f"{some(by_group)} by leaving out {left_out}")
     return (
         [f"The jackknife gives the values that are tested, for {', and for '.join(parts)}."] if parts else []

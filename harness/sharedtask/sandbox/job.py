@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from sharedtask.model.spec import Budget
 from sharedtask.sandbox.provisions import DRIVERS, Provisions
 from sharedtask.sandbox.runtimes import Host, Runtime
 from sharedtask.sandbox.supervisor.disk import folder_size
@@ -22,6 +23,11 @@ class Limits:
     output: int
     scratch: int
     logs: int
+
+
+def limits_of(budget: Budget) -> Limits:
+    sizes = (budget.memory, budget.processes, budget.output, budget.scratch, budget.logs)
+    return Limits(budget.wall_seconds, budget.cores * budget.wall_seconds, *sizes)
 
 
 @dataclass(frozen=True)

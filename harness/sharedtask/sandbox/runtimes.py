@@ -6,14 +6,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from sharedtask.errors import SharedTaskError
+from sharedtask.errors import ProgramError
 
 # What Docker gives an image that sets none.
 IMAGE_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 
-class ImageError(SharedTaskError):
-    """An image that cannot be run. The message is for whoever sent it, and has no path of this machine."""
+class ImageError(ProgramError):
+    """An image that cannot be run."""
 
 
 @dataclass(frozen=True)

@@ -90,7 +90,7 @@ def _of_counts(measure: Measure, formula: Formula, runs: Sequence[Scores]) -> tu
 
 def _of_function(measure: Measure, runs: Sequence[Scores]) -> tuple[Values, Values]:
     found = [jackknife_of(measure, run) for run in runs]
-    defined = {place: each for place, each in enumerate(found) if each.value is not None}
+    defined = {place: each for place, each in enumerate(found) if each.value is not None and not each.fault}
     if len({each.grouping for each in defined.values()}) > 1:
         raise SharedTaskError(f"The kind's predictions for {measure.name} differ in their units.")
     groups = max((len(each.without) for each in defined.values()), default=0)

@@ -112,6 +112,10 @@ class StoredRun:
     def scores_as_found(self, key: str) -> Scores | None:
         return load_cached(Scores, self._scores_path(key))
 
+    def page(self, key: str) -> Path:
+        """Where a scoring program's detailed results are kept."""
+        return self.private_folder / f"detailed-results-{key}.html"
+
     def save_scores(self, key: str, scores: Scores) -> None:
         with unless_read_only(), writing(self.folder.parent):
             write_whole(self._scores_path(key), dump_hashed(scores))

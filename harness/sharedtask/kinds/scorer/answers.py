@@ -3,10 +3,10 @@
 import codecs
 import io
 import posixpath
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import PurePosixPath
 
-from sharedtask.errors import quote, some
+from sharedtask.errors import count, quote, some
 from sharedtask.reading.archives import COMPRESSORS, DAMAGED, Member, members
 from sharedtask.reading.problems import EMPTY, Problems, UnreadableError
 
@@ -15,7 +15,27 @@ MOST_FILES = 10_000
 # Files of these formats are zips inside.
 ZIPPED_FORMATS = (".zip", ".npz", ".xlsx", ".pt", ".pth")
 CLUTTER = ("__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini")
+# Where Codabench tells the scorer how the team's code ran.
+TIMING = "metadata"
+MOST_DESCRIBED = 8
 AnswerFiles = dict[str, bytes]
+
+
+def timing(seconds: float) -> bytes:
+    values = {"elapsedTime": seconds, "exitCode": 0, "ingestionElapsedTime": seconds, "ingestionExitCode": 0}
+    return "".join(
+        f"{key}: {value:{'f' if 'Time' in key else 'd'}}\n" for key, value in values.items()
+    ).encode()
+
+
+def described(files: Mapping[str, bytes]) -> str:
+    """Their names, with the number of lines of each that is text."""
+    parts = [
+        quote(name) if b"\0" in content else f"{quote(name)} ({count(len(content.splitlines()), 'line')})"
+        for name, content in files.items()
+        if name != TIMING
+    ]
+    return some(parts, MOST_DESCRIBED)
 
 
 def answer_files(content: bytes, answer_name: str, required: bool, problems: Problems) -> AnswerFiles:
@@ -29,7 +49,7 @@ def answer_files(content: bytes, answer_name: str, required: bool, problems: Pro
         except DAMAGED as error:
             raise UnreadableError(f"the archive cannot be unpacked ({error}). Zip the files again.") from None
         wraps_answer = any(PurePosixPath(name).name == answer_name for name in unzipped)
-        if wraps_answer or not answer_name.lower().endswith(ZIPPED_FORMATS):
+        if wraps_answer or TIMING in unzipped or not answer_name.lower().endswith(ZIPPED_FORMATS):
             files = _without_folder(unzipped, answer_name, problems)
     if required and answer_name not in files:
         raise UnreadableError(

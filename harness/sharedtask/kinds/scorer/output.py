@@ -3,10 +3,11 @@
 import json
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import Any, Literal
 
 from sharedtask.errors import ScorerError, quote, some
 from sharedtask.model.kind import Reported
@@ -15,6 +16,16 @@ from sharedtask.reading.problems import UnreadableError
 from sharedtask.reading.text import decode, number, numbered_lines
 
 BY_UNIT = "scores_by_unit.json"
+REFUSAL = "invalid.txt"
+LONGEST_REFUSAL = 2000
+LARGEST_PAGE = 20_000_000
+Computation = Literal["avg", "sum", "min", "max"]
+COMPUTATIONS: dict[Computation, Callable[[list[float]], float]] = {
+    "avg": fmean,
+    "sum": math.fsum,
+    "min": min,
+    "max": max,
+}
 MOST_BYTES = 200_000_000
 UNDEFINED = ("nan", ".nan", "null", "none")
 COARSEST_ROUNDING = 0.005
@@ -72,11 +83,47 @@ def _is_mean(written: str, values: Mapping[str, float | None]) -> bool:
     return math.isclose(fmean(defined), score, rel_tol=1e-6, abs_tol=rounding + 1e-12)
 
 
-def _reported(output: Path, measures: Sequence[str], log: str) -> Reported:
-    written = _written_scores(output)
-    if lacking := [name for name in measures if name not in written]:
-        raise UnreadableError(f"The scorer did not report {some(lacking)}. It reported: {some(written, 30)}.")
-    scores = {name: _value(written[name], f"score {name}") for name in measures}
+@dataclass(frozen=True)
+class Wanted:
+    """What to read of a scorer's output."""
+
+    measures: Sequence[str]
+    computed: Mapping[str, Mapping[Computation, Sequence[str]]]
+    optional: Collection[str]
+    page: str
+
+    def value(self, name: str, written: Mapping[str, Any]) -> float | None:
+        if name not in self.computed:
+            if name not in written and name not in self.optional:
+                raise UnreadableError(f"The scorer did not report {name}. It reported: {some(written, 30)}.")
+            return _value(written.get(name), f"score {name}")
+        ((computation, parts),) = self.computed[name].items()
+        present = [
+            part for part in parts if part in written or part in self.computed or part not in self.optional
+        ]
+        values = [self.value(part, written) for part in present]
+        known = [value for value in values if value is not None]
+        return COMPUTATIONS[computation](known) if known and len(known) == len(values) else None
+
+
+def read_refusal(output: Path) -> str | None:
+    """The scorer's own words for the team."""
+    path = output / REFUSAL
+    if path.is_symlink() or not path.is_file():
+        return None
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        return " ".join(file.read(LONGEST_REFUSAL).split()) or "the task's scorer refuses this answer."
+
+
+def _page(path: Path) -> str:
+    if path.is_symlink() or not path.is_file() or path.stat().st_size > LARGEST_PAGE:
+        return ""
+    return path.read_text(encoding="utf-8-sig", errors="replace")
+
+
+def _reported(output: Path, wanted: Wanted, log: str) -> Reported:
+    written, measures = _written_scores(output), wanted.measures
+    scores = {name: wanted.value(name, written) for name in measures}
     written_units = _object(_text(output / BY_UNIT) or "{}", BY_UNIT)
     by_unit: UnitScores = {}
     reasons = {}
@@ -87,15 +134,16 @@ def _reported(output: Path, measures: Sequence[str], log: str) -> Reported:
         values = {unit: _value(value, f"{name} of the unit {quote(unit)}") for unit, value in units.items()}
         if not values:
             reasons[name] = "the scorer wrote no scores by unit"
-        elif _is_mean(str(written[name]), values):
+        elif _is_mean(str(scores[name] if name in wanted.computed else written.get(name)), values):
             by_unit[name] = values
         else:
             reasons[name] = "the scorer's score is not the mean of its scores by unit"
-    return Reported(scores=scores, by_unit=by_unit, without_units=reasons, log=log)
+    page = _page(output / wanted.page)
+    return Reported(scores=scores, by_unit=by_unit, without_units=reasons, log=log, page=page)
 
 
-def read_output(output: Path, measures: Sequence[str], log: str) -> Reported:
+def read_output(wanted: Wanted, output: Path, log: str) -> Reported:
     try:
-        return _reported(output, measures, log)
+        return _reported(output, wanted, log)
     except (UnreadableError, OSError) as error:
         raise ScorerError(f"{log}{error}\n") from None

@@ -1,0 +1,1 @@
+"""Turns a Codabench or CodaLab bundle into a campaign."""
