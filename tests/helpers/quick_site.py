@@ -73,6 +73,7 @@ class QuickSite(Site):
         caches["default"].clear()
         self.said = prepare(setup)
         self._chores = Chores()
+        self._held.close()
         self._held.enter_context(holding("files-0"))
         self.work()
 

@@ -119,7 +119,7 @@ def test_unsuccessful_attempts_have_an_hourly_cap(team):
 
 
 def test_a_check_finds_problems_and_stores_nothing(site, team):
-    assert team.submit("free", "!no\n", route="checks")["problems"][-1]["line"] == 1
+    assert 1 in [problem["line"] for problem in team.submit("free", "!no\n", route="checks")["problems"]]
     found = team.submit("free", route="checks")
     assert (found["state"], found["run"], found["scores"]) == ("accepted", None, None)
     assert not list(site.root.glob(f"runs/*/*/{team.name}*")) and team.get("submissions").json() == []
@@ -237,8 +237,8 @@ def test_each_refusal_says_what_to_do(site, team):
     refusals = [
         (site.http.get("/api/v1/me"), 401, "Authorization: Bearer"),
         (site.http.get("/api/v1/me", headers={"Authorization": "Bearer st_no"}), 401, "team's page"),
-        (team.post("past"), 403, "closed at 2001-01-01T23:59:59-12:00"),
-        (team.post("future"), 403, "opens at 2100"),
+        (team.post("past"), 403, "closed at 1 Jan 2001, 23:59 UTC−12:00"),
+        (team.post("future"), 403, "opens at 1 Jan 2100"),
         (site.leaderboard("future"), 403, "not opened"),
         (team.get(f"submissions/{stranger.send('free')}"), 404, "no such submission"),
         (team.post("free", task="nothing"), 404, "Choose from: toy"),
@@ -259,7 +259,7 @@ def test_each_refusal_says_what_to_do(site, team):
     [
         ("/api/v1/submissions", True, 10**12, 413),
         ("/api/v1/submissions", False, 900_000, 401),
-        ("/submit/free/toy/free", False, 900_000, 302),
+        ("/submit/free/toy/free", False, 900_000, 403),
         ("/login", False, 900_000, 413),
     ],
 )

@@ -88,7 +88,7 @@ def test_accounts_and_private_folders_come_back_without_the_original(root, tmp_p
     assert [(tmp_path / "new" / name).stat().st_mode & 0o077 for name in ("runs", "server")] == [0, 0]
     with QuickSite(tmp_path / "new") as team.site:
         assert team.read(done["id"]) == done
-        Visitor(team.site).do("/login", username=person.email, login=person.email, password=PASSWORD)
+        Visitor(team.site).do("/login", login=person.email, password=PASSWORD)
 
 
 def test_a_store_elsewhere_is_never_left_out(root, tmp_path):

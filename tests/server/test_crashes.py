@@ -128,9 +128,7 @@ def test_a_full_disk_refuses_the_upload_and_loses_nothing(tmp_path):
     with Site(root, prefix=[*own_mounts, "sh", "-c", mounting, "sh"]) as site:
         person = Visitor(site).sign_up()
         person.do("/team", name="Full")
-        team = Team(
-            site, "Full", person.post("/team/tokens").text.partition('id="token">')[2].partition("<")[0]
-        )
+        team = Team(site, "Full", person.new_token())
         before = team.submit("dev")
         filler = f"/proc/{site.process.pid}/root{root}/server/filler"
 

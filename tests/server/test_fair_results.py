@@ -157,7 +157,9 @@ def test_a_release_shows_what_it_cuts_off_and_waits_for_errors_and_a_broken_scor
         failed = red.submit("main", answer(order=f"raise {root}/never"), id="a")
         site.organiser.do(f"/organiser/teams/{red.number}/grant", phase="main", closes="2101-01-01T00:00")
         shown = site.organiser.read("/organiser/release/main")
-        assert "Red has an extension until 2101" in shown and "Blue_a" in shown and failed["id"] in shown
+        assert (
+            "Red has an extension until 1 Jan 2101" in shown and "Blue_a" in shown and failed["id"] in shown
+        )
         assert failed["id"] in site.command("release", "main", "--yes", code=2).stderr
         red.submit("main", answer(3), id="b")
         retried = site.organiser.post(f"/organiser/submissions/{failed['id']}", act="retry")

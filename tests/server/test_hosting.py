@@ -86,7 +86,7 @@ def test_a_site_behind_nginx_with_tls_and_mail(tmp_path):
             invitation, reset = (re.search(r"https://\S+", mail.get_content())[0] for mail in mailbox[1:])
             assert "Team Owls" in Visitor(site).sign_up(invitation).read("/team")
 
-            token = re.search(r"st_[\w-]+", person.post("/team/tokens").text)[0]
+            token = person.new_token()
             client = {"SHAREDTASK_SERVER": url, "SHAREDTASK_TOKEN": token, "SSL_CERT_FILE": str(certificate)}
             sent = site.command("submit", "toy", write("run.txt", answer(15)), "--id", "a", **client)
             assert "right 0.7500" in sent.stdout

@@ -18,6 +18,7 @@ PHASES = {
     "practice": "public_share = 0.5",
     "strict": 'tasks = ["toy/practice"]\nscores = "own"\npublic_share = 0.5',
     "mended": "",
+    "sealed": 'scores = "blind"',
 }
 
 
@@ -129,7 +130,7 @@ def test_corrected_truth_is_scored_without_a_restart(site):
         ),
         ('"toy/once"', '"toy/twice"', "campaign.toml:12: task toy has no dataset 'twice'"),
         ('name = "once"', 'name = "DEV"', "campaign.toml:10: two phases have this name"),
-        ('"toy/dev"', '"toy/final"', "that the phase 'final' hides"),
+        ('"toy/dev"', '"toy/sealed"', "that the phase 'sealed' hides"),
         ("public_share = 0.5", "public_share = 0.6", "that the phase 'strict' hides"),
         ('tasks = ["toy/dev"]', 'tasks = ["instances"]\npublic_share = 0.5', "is scored by folds"),
     ],

@@ -34,7 +34,7 @@ def team(site, name):
 
 def logged_in(site, email):
     person = Visitor(site)
-    person.do("/login", username=email, password=PASSWORD)
+    person.do("/login", login=email, password=PASSWORD)
     return person
 
 
@@ -105,3 +105,6 @@ def test_accounts_limits_annealing_and_the_log_are_as_they_were(site, organiser)
     assert red.get("me").json()["quotas"][0]["seconds_left"] == 14399.997
     assert "Released the phase dev, with scores by unit." in organiser.read("/organiser/log")
     assert "first-organiser" not in site.output.read_text()
+    assert "person0@example.org" in organiser.read("/account")
+    Visitor(site).do("/password/forgotten", email="person1@example.org")
+    assert "/password/key/" in organiser.read("/organiser")

@@ -45,8 +45,8 @@ def _taken(name: str) -> SharedTaskError:
 def make_team(name: str, approved: bool) -> Team:
     name = checked_name(name)
     with one_writer():
-        if team_called(name):
-            raise _taken(name)
+        if taken := team_called(name):
+            raise _taken(taken.shown if folded(taken.shown) == folded(name) else name)
         return Team.objects.create(name=name, folded=folded(name), approved=approved)
 
 
