@@ -3,11 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from sharedtask.model.spec import Budget
 from sharedtask.sandbox.provisions import DRIVERS, Provisions
 from sharedtask.sandbox.runtimes import Host, Runtime
 from sharedtask.sandbox.supervisor.disk import folder_size
+
+if TYPE_CHECKING:  # The back ends are also tested on a Python that has no pydantic.
+    from sharedtask.model.spec import Budget
 
 # What a program adds to its own folder, which is a copy, counts as scratch.
 WRITABLE = ("program", "output", "scratch")
@@ -25,7 +28,7 @@ class Limits:
     logs: int
 
 
-def limits_of(budget: Budget) -> Limits:
+def limits_of(budget: "Budget") -> Limits:
     sizes = (budget.memory, budget.processes, budget.output, budget.scratch, budget.logs)
     return Limits(budget.wall_seconds, budget.cores * budget.wall_seconds, *sizes)
 
