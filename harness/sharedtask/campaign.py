@@ -85,7 +85,7 @@ class CampaignFolders:
         )
 
     def track(self, task: Task, dataset: str, variant: str | None) -> Track:
-        return Track(task, dataset, variant, self.data, past=self.store.of)
+        return Track(task, dataset, variant, self.data, past=self.store.of, store=self.runs)
 
     def tracks(self, task: Task, dataset: str | None = None, variant: str | None = None) -> list[Track]:
         """The task's tracks, narrowed to the dataset and the variant that are given."""

@@ -101,8 +101,9 @@ def _for_launch(sandbox: Sandbox, start: Start, track: Track) -> Sandbox:
             raise SetupError(f"The organiser's programs cannot start. {error}") from None
         return replace(sandbox, runtime=image, packages=None)
     if start.requirements:
-        requirements = merged(track.task.spec.environment.requirements, start.requirements)
-        return replace(sandbox, packages=installed_for_organiser(requirements))
+        environment = track.task.spec.environment
+        requirements = merged(environment.requirements, start.requirements)
+        return replace(sandbox, packages=installed_for_organiser(requirements, environment.indexes))
     return sandbox
 
 

@@ -274,6 +274,8 @@ class ClusterWorkers(WorkerPool):
             )
 
     def call(self, function: Callable[..., Result], track: Track, *arguments: Any) -> Result:
+        if track.kind.has_a_judge:
+            return function(track, *arguments)
         self._reconnect()
         result: Result = self._await(self._submit(_call, function, self._address(track), *arguments))
         return result

@@ -179,6 +179,11 @@ class Provider:
         # Google's server refuses a key as a bad request.
         if re.search(r"(?i)\bapi[ _]key\b", message):
             raise fault(f"refused the key in {KEY}")
+        # Some do the same with an account that has run out of money.
+        if re.search(
+            r"(?i)credit balance|billing|insufficient[ _](quota|funds|credits)", f"{message} {code}"
+        ):
+            raise fault("says that the account has no credit")
         url = httpx.URL(self._address)
         secrets = [self._address, self._key, url.netloc.decode(), url.host, url.password]
         code = _without(secrets, code) if isinstance(code, str) else None

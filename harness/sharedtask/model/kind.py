@@ -18,6 +18,7 @@ from sharedtask.model.predictions import Predictions
 from sharedtask.model.programs import TakesCode
 from sharedtask.model.records import Measure, Plot, UnitScores
 from sharedtask.model.run_names import RunName, Vocabulary, read_name
+from sharedtask.model.shared import Surroundings
 from sharedtask.model.source import Files, Finder, Source
 from sharedtask.model.spec import Budget, Settings, TestName
 from sharedtask.reading.problems import EMPTY, Level, Problems, UnreadableError
@@ -92,6 +93,8 @@ class Kind(Settings, FileHooks, Generic[Data, Value]):
     """An answer is a list with an entry for each item, and `listing` says which items those are."""
     declares_scores: ClassVar[bool] = False
     """A run holds its own scores, which nothing checks, and all runs must have the same units."""
+    runs_a_scorer: ClassVar[bool] = False
+    """Scoring is a program, which reads the task's models and folders. So those can change a score."""
     takes_zips: ClassVar[bool] = False
     """A zip is one answer, which `parse_bytes` gets whole, and not a bundle of run files."""
     methods: ClassVar[Mapping[str, str]] = {}
@@ -203,6 +206,15 @@ class Kind(Settings, FileHooks, Generic[Data, Value]):
     def within(self, budget: Budget) -> "Kind[Any, Any]":
         """The kind with its task's budget, where scoring runs a team's code."""
         return self
+
+    def among(self, surroundings: Surroundings) -> "Kind[Any, Any]":
+        """The kind that loads the data, where it `runs_a_scorer`."""
+        return self
+
+    @property
+    def has_a_judge(self) -> bool:
+        """Whether scoring calls a language model, whose replies are in the store."""
+        return False
 
     @property
     def takes_code(self) -> TakesCode:

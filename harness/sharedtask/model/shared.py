@@ -1,6 +1,6 @@
 """The models and folders that a task shares with its programs, and where this machine has them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -109,6 +109,16 @@ class Shared:
     @property
     def folder_hashes(self) -> dict[str, str]:
         return {name: digest(files) for name, files in self.files.items()}
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What a task gives to a program that scores."""
+
+    shared: Shared = field(default_factory=Shared)
+    indexes: Sequence[str] = ()
+    store: Path | None = None
+    """Where a judge's replies are kept."""
 
 
 def _hashes_in(folder: Path) -> dict[str, str]:

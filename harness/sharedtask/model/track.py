@@ -22,7 +22,7 @@ from sharedtask.model.listing import Listing
 from sharedtask.model.old_data import is_from_version_0_2
 from sharedtask.model.records import Measure, Scoring, place_of
 from sharedtask.model.registry import scorer_hash
-from sharedtask.model.shared import Shared
+from sharedtask.model.shared import Shared, Surroundings
 from sharedtask.model.source import Finder
 from sharedtask.model.task import Exported, Task
 
@@ -51,6 +51,7 @@ class Track:
         data_folder: Path,
         more_measures: Sequence[str] = (),
         past: Callable[["Track"], Past] | None = None,
+        store: Path | None = None,
     ) -> None:
         self.task, self.dataset, self.variant = task, dataset, variant
         self.kind, self.source = task.kind_of(dataset), task.sources[dataset]
@@ -61,6 +62,7 @@ class Track:
         self.stored_as = f"{dataset}-practice" if self.practice else dataset
         self.place = place_of(task.id, self.stored_as, variant)
         self._past = past
+        self._store = store
         self._listings: dict[str, Listing | None] = {}
         self._loaded: list[Any] = []
         self._unloadable: SharedTaskError | None = None
@@ -85,7 +87,9 @@ class Track:
         return measure.model_copy(update={"formula": formula})
 
     def with_measures(self, more: Sequence[str]) -> "Track":
-        return Track(self.task, self.dataset, self.variant, self.finder.data_folder, more, self._past)
+        return Track(
+            self.task, self.dataset, self.variant, self.finder.data_folder, more, self._past, self._store
+        )
 
     @cached_property
     def input_as_released(self) -> bool:
@@ -113,6 +117,16 @@ class Track:
         return found
 
     @cached_property
+    def _surroundings(self) -> Surroundings:
+        if self.practice or not self.kind.runs_a_scorer:
+            return Surroundings()
+        environment = self.task.spec.environment
+        shared = Shared.find(self.task.id, environment, self.finder, {})
+        if shared.absent:
+            raise MissingDataError(f"{self.dataset} cannot be scored. {' '.join(shared.absent)}")
+        return Surroundings(shared, environment.indexes, self._store)
+
+    @cached_property
     def files(self) -> dict[str, Path]:
         try:
             scorer_files = {} if self.practice else self.kind.scorer_files(self.finder)
@@ -126,7 +140,7 @@ class Track:
     def absence(self) -> str | None:
         """Why the dataset is not here and how to get it, or None if it is here."""
         try:
-            _ = self.files
+            _ = self.files, self._surroundings
         except MissingDataError as error:
             return str(error)
         return None
@@ -152,7 +166,8 @@ class Track:
     def _load(self) -> Any:
         with self._kind_at_work():
             if not self.practice:
-                load = self.kind.load_as_released if self.input_as_released else self.kind.load
+                kind = self.kind.among(self._surroundings)
+                load = kind.load_as_released if self.input_as_released else kind.load
                 return load(self.source, self.files)
             folder = self.exported_case(self.cases[0]).parent
             return self.kind.practice(folder, self.public_manifest(self.cases[0]))
@@ -189,7 +204,11 @@ class Track:
     @cached_property
     def hashes(self) -> dict[str, str]:
         code = scorer_hash(type(self.kind))
-        return {"data": digest(self.file_hashes), "protocol": self.protocol_hash, "scorer": code}
+        hashes = {"data": digest(self.file_hashes), "protocol": self.protocol_hash, "scorer": code}
+        shared = self._surroundings.shared
+        if shared.models or shared.folders:
+            hashes["shared files"] = digest(shared.commits, shared.folder_hashes)
+        return hashes
 
     @cached_property
     def _key(self) -> str:

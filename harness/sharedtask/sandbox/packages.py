@@ -95,11 +95,12 @@ def installed(requirements: Sequence[str], may_install: bool, indexes: Sequence[
     return _cached(requirements, may_install, lambda folder: _pip_install(folder, arguments), indexes)
 
 
-def installed_for_organiser(requirements: Sequence[str]) -> Path | None:
+def installed_for_organiser(requirements: Sequence[str], indexes: Sequence[str] = ()) -> Path | None:
     """For a scorer or an ingestion program. The organiser named these, so one with no wheel is built."""
     if not requirements:
         return None
-    return _cached(requirements, True, lambda folder: _pip_install(folder, ["--", *requirements], True))
+    arguments = [*_from(indexes), "--", *requirements]
+    return _cached(requirements, True, lambda folder: _pip_install(folder, arguments, True), indexes)
 
 
 def wheels_in(folder: Path | None) -> list[Wheel]:

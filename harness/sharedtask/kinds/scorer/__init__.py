@@ -18,6 +18,7 @@ from sharedtask.model.launcher import Launcher
 from sharedtask.model.old_data import AddedLater
 from sharedtask.model.programs import LEFT_OUT
 from sharedtask.model.records import Measure
+from sharedtask.model.shared import Surroundings
 from sharedtask.model.source import File, Files, Finder, OptionalFile, Source
 from sharedtask.model.spec import Budget, Bytes, Requirements
 from sharedtask.reading.problems import Problems
@@ -88,8 +89,13 @@ class ScoringProgram(Kind["Dataset", AnswerFiles]):
         pattern=r"^[^/\\\x00]*$",
         description="The scorer's page for the team, if any",
     )
+    language_models: Annotated[list[str], AddedLater] = Field(
+        [], description="Those that the scorer may call as a judge"
+    )
+    scorer_tokens: Annotated[int, AddedLater] = Field(10**6, gt=0, description="The judge's, for one answer")
 
     source = ScorerSource
+    runs_a_scorer = True
     unit = ("unit", "units")
     # We cannot know that they do not.
     units_reveal_truth = True
@@ -99,6 +105,7 @@ class ScoringProgram(Kind["Dataset", AnswerFiles]):
     most_bytes = longest_line = MOST_BYTES
 
     _budget: Budget = PrivateAttr(default_factory=Budget)
+    _surroundings: Surroundings = PrivateAttr(default_factory=Surroundings)
 
     @model_validator(mode="after")
     def _keys_agree(self) -> Self:
@@ -118,6 +125,15 @@ class ScoringProgram(Kind["Dataset", AnswerFiles]):
         copy = self.model_copy()
         copy._budget = budget
         return copy
+
+    def among(self, surroundings: Surroundings) -> Self:
+        copy = self.model_copy()
+        copy._surroundings = surroundings
+        return copy
+
+    @property
+    def has_a_judge(self) -> bool:
+        return bool(self.language_models)
 
     @property
     def takes_code(self) -> Literal["any", "with a command"]:
@@ -170,10 +186,12 @@ class ScoringProgram(Kind["Dataset", AnswerFiles]):
         if settings.image and settings.image not in own:
             raise SharedTaskError(f"The {whose}'s folder has no file {quote(settings.image)}.")
         image = own.pop(settings.image) if settings.image else files.get("image")
-        return OwnProgram(settings.command, own, merged(self.requirements, settings.requirements), image)
+        requirements = merged(self.requirements, settings.requirements)
+        return OwnProgram(settings.command, own, requirements, image, self._surroundings.indexes)
 
     def load(self, source: ScorerSource, files: Files) -> "Dataset":
         from sharedtask.kinds.scorer.dataset import Dataset
+        from sharedtask.kinds.scorer.judge import Judge
         from sharedtask.kinds.scorer.program import Scorer
         from sharedtask.sandbox.backends import usable_cpus
         from sharedtask.sandbox.job import Limits
@@ -200,8 +218,15 @@ class ScoringProgram(Kind["Dataset", AnswerFiles]):
             scratch=10**10,
             logs=10**7,
         )
+        judge = Judge(self.language_models, self.scorer_tokens, self._surroundings.store)
         return Dataset(
-            scorer=Scorer(self._program("scorer", "scorer", files), limits, not self.scorer_sandbox),
+            scorer=Scorer(
+                self._program("scorer", "scorer", files),
+                limits,
+                not self.scorer_sandbox,
+                self._surroundings.shared,
+                judge,
+            ),
             truth=truth,
             public=public,
             ingestion=self._program("ingestion", "ingestion program", files) if self.ingestion else None,
@@ -264,6 +289,8 @@ class ScoringProgram(Kind["Dataset", AnswerFiles]):
                 f"lower_is_better has {some(unknown)}, which is not among the spec's measures."
             )
         notes = ["The scores are those of the organiser's own scoring program."]
+        if self.language_models:
+            notes.append(f"They are model-judged, by {some(self.language_models, 30)}.")
         if not self.scorer_sandbox:
             notes.append("The spec lets that program run without a sandbox.")
         return [" ".join(notes)]

@@ -12,14 +12,18 @@ from sharedtask.cache import remembered_digest
 from sharedtask.errors import AnswerRefusedError, ScorerError, SetupError, SharedTaskError
 from sharedtask.files import link_or_copy
 from sharedtask.kinds.scorer.commands import APP, placed, shown
+from sharedtask.kinds.scorer.judge import Judge
 from sharedtask.kinds.scorer.output import read_refusal
 from sharedtask.model.programs import METADATA
 from sharedtask.model.records import Outcome
+from sharedtask.model.shared import Shared
 from sharedtask.sandbox import backends
 from sharedtask.sandbox.entry import NO_SANDBOX, Sandbox, best_backend
+from sharedtask.sandbox.hints import hint
 from sharedtask.sandbox.images.unpacking import unpacked
 from sharedtask.sandbox.job import JobEnding, Limits
 from sharedtask.sandbox.packages import installed_for_organiser
+from sharedtask.sandbox.sharing import lend
 from sharedtask.sandbox.staging import work_folder
 
 # What Codabench and CodaLab replace in a scorer's command, each with its folder.
@@ -75,13 +79,14 @@ class OwnProgram:
     """By their paths in its folder."""
     requirements: Sequence[str]
     image: Path | None
+    indexes: Sequence[str] = ()
 
     def sandbox(self, backend: str, limits: Limits) -> Sandbox:
         sandbox = Sandbox(backend, limits)
         try:
             if self.image:
                 return replace(sandbox, runtime=unpacked(self.image, remembered_digest(self.image), backend))
-            return replace(sandbox, packages=installed_for_organiser(self.requirements))
+            return replace(sandbox, packages=installed_for_organiser(self.requirements, self.indexes))
         except SharedTaskError as error:
             raise SetupError(f"The organiser's programs cannot start. {error}") from None
 
@@ -91,6 +96,8 @@ class Scorer:
     program: OwnProgram
     limits: Limits
     may_run_unconfined: bool
+    shared: Shared
+    judge: Judge
 
     @cached_property
     def source(self) -> bytes:
@@ -122,15 +129,18 @@ class Scorer:
             write_files(folder / "input/res", answer)
             folders = {name: folder / name for name in ("program", "input", "output", "scratch")}
             folders |= {"shared": folder / "scratch", **(beside or {})}
-            ending, outcome, message = sandbox.run(
-                placed(self.program.command, VARIABLES, folders, at_app),
-                folder,
-                # None are reserved, so that scoring never waits for a participant's program to end.
-                cpus=backends.usable_cpus(),
-                also_shown=shown(folders),
-                also_writable=[folders["shared"]],
-                stop=stop,
-            )
+            judge_failed = threading.Event()
+            with self.judge.way_in(judge_failed) as to_judge:
+                ending, outcome, message = sandbox.run(
+                    placed(self.program.command, VARIABLES, folders, at_app),
+                    folder,
+                    # None are reserved, so that scoring never waits for a participant's program to end.
+                    cpus=backends.usable_cpus(),
+                    also_shown=shown(folders),
+                    also_writable=[folders["shared"]],
+                    provisions=lend(self.shared, folder, backend) | to_judge,
+                    stop=stop or judge_failed,
+                )
             log = log_of(ending, "scorer")
             if refusal := read_refusal(folder / "output"):
                 raise AnswerRefusedError(refusal)
@@ -141,5 +151,6 @@ class Scorer:
                     )
                 if "ModuleNotFoundError" in log:
                     message += " It lacks a package: set `requirements` or `image` in [protocol]."
+                message = f"{message} {hint(ending.stderr, backend, self.shared)}".rstrip()
                 raise ScorerError(f"{log}{message}\n")
             yield folder / "output", log
