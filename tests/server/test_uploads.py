@@ -105,7 +105,7 @@ def test_a_program_may_come_as_a_tar(team):
 @pytest.mark.parametrize(
     ("content", "reason"),
     [
-        (tarred({"program.toml": MANIFEST, "main.sh": None}), "link"),
+        (tarred({"program.toml": MANIFEST, "bin/main.sh": None}), "link"),
         (tarred({"program.toml": MANIFEST, "../main.sh": ""}), "outside the program's folder"),
         (tarred({"program.toml": MANIFEST, "./program.toml": ""}), "twice"),
         (tarred({"run.txt": answer(), "README.md": "Ours"}), "holds: README.md, run.txt"),

@@ -25,6 +25,7 @@ from sharedtask.intake.incoming import Incoming
 from sharedtask.intake.joining import join_parts
 from sharedtask.intake.routing import Route, other_task_named
 from sharedtask.intake.storing import applicant_of, case_record, file_run
+from sharedtask.model.programs import NO_PACKAGES
 from sharedtask.model.records import ALL_ZERO, Outcome, Run
 from sharedtask.model.track import Track
 from sharedtask.phases.settings import Membership
@@ -62,6 +63,8 @@ class Submitted:
     """What a program printed, by a name for each stream."""
     scorer_log: str = ""
     """For the organiser alone, since it may hold the truth."""
+    is_charged: bool = False
+    """The program spent what the organiser pays for, so the attempt counts even if it failed."""
 
 
 def _route(campaign: CampaignFolders, request: SubmitRequest, incoming: Incoming) -> Route:
@@ -205,9 +208,7 @@ def submit_program(
             message = message.replace(str(path), path.name)
         return Submitted("invalid", message)
     if program.settings.requirements and not options.install:
-        return Submitted(
-            "invalid", "This site installs no packages. Put those you need in the program's folder."
-        )
+        return Submitted("invalid", NO_PACKAGES)
     plan = Plan(
         program=program,
         origin="program",
@@ -219,7 +220,8 @@ def submit_program(
         run, files = executor.attempt(plan)
     except ProgramError as error:
         return Submitted("invalid", str(error))
-    found = _program_verdict(run, files)
+    is_charged = any(each.charges_failures and each.was_called(run) for each in services().values())
+    found = replace(_program_verdict(run, files), is_charged=is_charged)
     if found.verdict != "accepted":
         return found
     scored = _score(workers, track, {case: files[answer_path(case)] for case in track.cases})

@@ -2,6 +2,7 @@
 
 import logging
 import secrets
+import stat
 import tempfile
 import time
 import zipfile
@@ -13,7 +14,7 @@ from typing import Any
 import httpx
 
 from sharedtask.errors import SharedTaskError, quote
-from sharedtask.model.programs import LEFT_OUT, Program
+from sharedtask.model.programs import LEFT_OUT, NO_PACKAGES, STRAY_LINK, Program, link_within
 
 log = logging.getLogger(__name__)
 TRIES = 4
@@ -28,8 +29,21 @@ class RefusedError(SharedTaskError):
         self.status = status
 
 
+def _is_program(folder: Path) -> bool:
+    return (folder / "program.toml").is_file()
+
+
+def _pack_link(packed: zipfile.ZipFile, folder: Path, name: str) -> None:
+    target = link_within(folder / name, folder)
+    if target is None:
+        raise SharedTaskError(f"{folder / name} {STRAY_LINK}")
+    entry = zipfile.ZipInfo(name)
+    entry.external_attr = (stat.S_IFLNK | 0o777) << 16
+    packed.writestr(entry, Path(target).as_posix())
+
+
 def _members(folder: Path) -> list[str]:
-    if (folder / "program.toml").is_file():
+    if _is_program(folder):
         return list(Program.load(folder).files)
     inner = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if not path.is_dir())
     return [path.as_posix() for path in inner if LEFT_OUT.isdisjoint(path.parts)]
@@ -40,9 +54,12 @@ def _zipped(folder: Path, scratch: Path) -> Path:
     with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as packed:
         for name in _members(folder):
             path = folder / name
-            if path.is_symlink() or not path.is_file():
+            if path.is_symlink() and _is_program(folder):
+                _pack_link(packed, folder, name)
+            elif path.is_symlink() or not path.is_file():
                 raise SharedTaskError(f"{path} is a link, a pipe or a device. Put a plain file in its place.")
-            packed.write(path, name)
+            else:
+                packed.write(path, name)
     return archive
 
 
@@ -101,11 +118,18 @@ class Client(ExitStack):
     def get(self, path: str) -> Any:
         return self.ask("GET", path)
 
+    def _require_packages(self, folder: Path) -> None:
+        """Before the upload, which may be large."""
+        wanted = _is_program(folder) and Program.load(folder).settings.requirements
+        if wanted and not self.get("/me").get("installs", True):
+            raise RefusedError(403, f"{NO_PACKAGES} Nothing was sent.")
+
     def send(self, paths: Sequence[Path], fields: dict[str, str | None], check: bool) -> Any:
         """The receipt. A try that is repeated has the same key, so it cannot count twice."""
         files = []
         for path in paths:
             if path.is_dir():
+                self._require_packages(path)
                 path = _zipped(path, Path(self.enter_context(tempfile.TemporaryDirectory())))
             elif not path.is_file():
                 raise SharedTaskError(f"{path} does not exist, or is not a plain file.")

@@ -86,6 +86,10 @@ class Service(ABC):
     def diagnosis(self) -> str:
         """A line for `doctor`."""
 
+    def obstacle(self, track: Track) -> str | None:
+        """Why the task's programs could not call it here, as a sentence for the organiser."""
+        return None
+
     def setting(self, written: str) -> str | None:
         """The setting as it is spelled in a run's name, or None for the default."""
         return None

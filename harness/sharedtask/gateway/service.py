@@ -130,6 +130,14 @@ class GatewayService(Service):
 
         return TokenHooks()
 
+    def obstacle(self, track: Track) -> str | None:
+        from sharedtask.gateway.provider import Provider
+
+        if not (track.task.spec.environment.language_models or track.kind.has_a_judge):
+            return None
+        reason = Provider(this_machine().variables).obstacle
+        return f"The task has a language model, but {reason}." if reason else None
+
     def diagnosis(self) -> str:
         from sharedtask.gateway.provider import Provider
 

@@ -1,12 +1,14 @@
 """A program as it is uploaded: loose files with program.toml, or one zip or tar of its folder."""
 
+import io
+import os
 import shutil
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
 from sharedtask.errors import quote
-from sharedtask.model.programs import LEFT_OUT, MOST_BYTES, MOST_FILES
+from sharedtask.model.programs import LEFT_OUT, MOST_BYTES, MOST_FILES, STRAY_LINK, link_within
 from sharedtask.reading import archives
 from sharedtask.reading.archives import DAMAGED, Member, is_archive, is_tar
 from sharedtask.reading.problems import UnreadableError
@@ -79,7 +81,7 @@ def _target(member: Member, root: PurePosixPath, folder: Path) -> Path:
         raise UnreadableError(f"{name} lies outside the program's folder. Pack the folder itself.")
     if member.has_too_long_a_path:
         raise UnreadableError(f"{name} has too long a name, or lies too deep. Shorten it.")
-    if member.fault:
+    if member.fault and not member.link:
         raise UnreadableError(f"{name} {member.fault}")
     return folder / path.relative_to(root)
 
@@ -98,14 +100,33 @@ def unpack_program(paths: Sequence[Path], folder: Path) -> None:
         raise UnreadableError(f"a program has at most {MOST_FILES:,} files and {MOST_BYTES // 10**9} GB.")
     if 2 * size > shutil.disk_usage(folder).free:
         raise UnreadableError("the server has no room to unpack this program. Tell the organiser.")
+    links = {}
     for member in _members(paths[0]):
-        _extract(member, _target(member, root, folder))
+        target = _target(member, root, folder)
+        _extract(member, target)
+        if member.link:
+            links[target] = member
+    _make_links(links, folder)
+
+
+def _make_links(links: Mapping[Path, Member], folder: Path) -> None:
+    """They come last, each in place of a file that holds its target, so nothing is written through one."""
+    for path, member in links.items():
+        target = path.read_bytes()
+        if not 0 < len(target) < archives.LONGEST_PATH_BYTES or b"\0" in target or target.startswith(b"/"):
+            raise UnreadableError(f"{quote(member.name)} {STRAY_LINK}")
+        path.unlink()
+        path.symlink_to(os.fsdecode(target))
+    for path, member in links.items():
+        if link_within(path, folder) is None:
+            raise UnreadableError(f"{quote(member.name)} {STRAY_LINK}")
 
 
 def _extract(member: Member, target: Path) -> None:
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        with member.open() as packed, target.open("xb") as unpacked:
+        content = io.BytesIO(os.fsencode(member.link())) if member.link else member.open()
+        with content as packed, target.open("xb") as unpacked:
             shutil.copyfileobj(packed, unpacked)
     except (FileExistsError, NotADirectoryError):
         raise UnreadableError(f"the archive has {quote(member.name)} twice. Pack the folder again.") from None

@@ -20,6 +20,11 @@ from sharedtask.model.spec import Requirements, Settings, TomlFile
 MOST_FILES = 100_000
 MOST_BYTES = 5 * 10**9
 MOST_DEPTH = 50
+NO_PACKAGES = (
+    "This site installs no packages for a program. Put those that you need in its folder, "
+    "and list no `requirements` in its program.toml."
+)
+STRAY_LINK = "is a link to something that is not in the program's folder. Put the file itself in its place."
 MOST_METADATA_BYTES = 100_000
 # Tools leave these in a folder. They are no part of the program, and its sandbox does not get them.
 LEFT_OUT = frozenset({"__pycache__", ".git", ".venv", ".DS_Store"})
@@ -32,6 +37,15 @@ SOURCE_SUFFIXES = (".py", ".ipynb", ".sh", ".r", ".jl", ".java", ".jar", ".c", "
 
 def is_source(name: str) -> bool:
     return name.lower().endswith(SOURCE_SUFFIXES)
+
+
+def link_within(link: Path, folder: Path) -> str | None:
+    """The way from a link to what it stands for, unless that is missing or lies outside the folder."""
+    try:
+        target = Path(os.path.realpath(link, strict=True))
+    except OSError:
+        return None
+    return os.path.relpath(target, link.parent.resolve()) if target.is_relative_to(folder.resolve()) else None
 
 
 def has_command(metadata: bytes) -> bool:

@@ -119,6 +119,8 @@ class Member:
     """Why it cannot be opened, as the rest of a sentence about it."""
     open: Callable[[], IO[bytes]]
     """In a tar, this works only until the next member is read."""
+    link: Callable[[], str] | None = None
+    """Reads the target of a symbolic link. A link has a `fault` too, since most readers take none."""
 
     @property
     def path(self) -> PurePosixPath:
@@ -147,13 +149,22 @@ def _zip_members(stream: IO[bytes]) -> Iterator[Member]:
         if entry.filename.endswith(("/", "\\")):
             continue
         mode, fault = entry.external_attr >> 16, None
+        # zipfile inflates the other methods without a bound on memory.
+        is_odd = entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) or entry.flag_bits & 1
         if stat.S_ISLNK(mode):
             fault = LINK
-        # zipfile inflates the other methods without a bound on memory.
-        elif entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) or entry.flag_bits & 1:
+        elif is_odd:
             fault = "is encrypted or not packed by deflate. Send an ordinary zip."
         content = partial(archive.open, entry)
-        yield Member(name=entry.filename, size=entry.file_size, mode=mode, fault=fault, open=content)
+        link = partial(_zipped_link, content) if stat.S_ISLNK(mode) and not is_odd else None
+        yield Member(
+            name=entry.filename, size=entry.file_size, mode=mode, fault=fault, open=content, link=link
+        )
+
+
+def _zipped_link(content: Callable[[], IO[bytes]]) -> str:
+    with content() as target:
+        return target.read(LONGEST_PATH_BYTES).decode(errors="replace")
 
 
 class _Rationed:
@@ -204,6 +215,7 @@ def _tar_members(stream: IO[bytes]) -> Iterator[Member]:
                 mode=entry.mode,
                 fault=None if file else NOT_PLAIN,
                 open=partial(cast, "IO[bytes]", file),
+                link=partial(str, entry.linkname) if entry.issym() else None,
             )
     # tarfile takes a damaged header for the end, and stops before the checksum of a compressed file.
     if content.read(MOST_TAR_HEADER_BYTES).strip(b"\0"):

@@ -6,6 +6,7 @@ from typing import Self
 
 from sharedtask.errors import count, some
 from sharedtask.model.kind import Manifest
+from sharedtask.model.programs import NO_PACKAGES
 from sharedtask.model.shared import pinned_models
 from sharedtask.model.track import Track
 
@@ -67,10 +68,17 @@ def _listed(names: Iterable[str]) -> str:
     return ", ".join(f"`{name}`" for name in names)
 
 
+def _packages(track: Track, installs: bool | None) -> str:
+    if installs is False:
+        return NO_PACKAGES
+    indexes = track.task.spec.environment.indexes
+    sources = f"PyPI and {_listed(indexes)}" if indexes else "PyPI"
+    how = f'A line like `requirements = ["xgboost"]` in program.toml asks for further wheels from {sources}.'
+    return how if installs else f"{how} The task's page says whether the site installs them."
+
+
 def _provisions(track: Track) -> Iterator[str]:
     environment, budget = track.task.spec.environment, track.task.spec.budget
-    if environment.indexes:
-        yield f"Packages come from PyPI and from {_listed(environment.indexes)}."
     if models := pinned_models(environment, track.finder.data_folder):
         yield (
             'It can load these models of Hugging Face with `from_pretrained("NAME")`, so do not send them: '
@@ -89,14 +97,14 @@ def _provisions(track: Track) -> Iterator[str]:
         yield f"It has {count(budget.gpus, 'GPU')} to itself."
 
 
-def program_contract(track: Track) -> str:
-    """Markdown."""
+def program_contract(track: Track, installs: bool | None = None) -> str:
+    """Markdown. `installs` says whether the site installs a program's packages, where that is known."""
     budget = track.task.spec.budget
     once = f"once for each of the {len(track.cases)} parts" if track.cases[1:] else "once"
     cores = "1 core" if budget.cores == 1 else f"{budget.cores:g} cores"
     packages = track.task.spec.environment.requirements
     further = f", and {some(packages, 20)}" if packages else ""
-    provisions = "".join(f"\n- {sentence}" for sentence in _provisions(track))
+    provisions = "".join(f"\n- {sentence}" for sentence in (_packages(track, installs), *_provisions(track)))
     return f"""\
 A program is a folder with code in any language, and a file `program.toml` that says how to start it:
 

@@ -130,12 +130,8 @@ def _provisions(gpus: Sequence[Gpu]) -> Provisions:
     return found
 
 
-@contextmanager
-def reserved(needed: int, backend: str, stop: threading.Event) -> Iterator[tuple[list[str], Provisions]]:
-    """Wait for that many GPUs, and give their names and what a sandbox needs to use them."""
-    if not needed:
-        yield [], Provisions()
-        return
+def usable(needed: int, backend: str) -> dict[str, Gpu]:
+    """All of the machine's GPUs. Raises if a case cannot have that many."""
     gpus = listed()
     if len(gpus) < needed:
         folders = some([str(folder) for folder in this_machine().cdi_folders])
@@ -147,5 +143,15 @@ def reserved(needed: int, backend: str, stop: threading.Event) -> Iterator[tuple
         raise SetupError(
             f"Only bubblewrap can give a case GPUs of its own, and the sandbox here is {backend}."
         )
+    return gpus
+
+
+@contextmanager
+def reserved(needed: int, backend: str, stop: threading.Event) -> Iterator[tuple[list[str], Provisions]]:
+    """Wait for that many GPUs, and give their names and what a sandbox needs to use them."""
+    if not needed:
+        yield [], Provisions()
+        return
+    gpus = usable(needed, backend)
     with reserving("GPU", list(gpus), needed, stop) as names:
         yield names, _provisions([gpus[name] for name in names])

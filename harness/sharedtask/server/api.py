@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any, cast
 
+from django.conf import settings
 from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
@@ -170,6 +171,7 @@ def me(request: HttpRequest) -> Any:
         "team": calling_team(request).shown,
         "questions": [question.model_dump() for question in schedule().site.questions],
         "limits": limits,
+        "installs": settings.SETUP.install,
         "failures_left_this_hour": found.caps.failures,
         "checks_left_this_hour": found.caps.checks,
         **{

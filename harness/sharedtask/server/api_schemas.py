@@ -118,6 +118,7 @@ class Me(Given):
     team: str
     questions: list[Question]
     limits: list[TableLimits]
+    installs: bool = Field(description="Whether the site installs a program's own requirements")
     failures_left_this_hour: int
     checks_left_this_hour: int
     annealers: list[str] = Field(description="The types that the server offers")

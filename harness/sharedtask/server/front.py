@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
+from django.conf import settings
 from django.db import connection
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import render
@@ -146,7 +147,7 @@ def task(request: HttpRequest, task: str) -> HttpResponse:
         "contents": contents,
         "measures": guide.measures,
         "run_format": contents[main].run_format if main in contents else guide.run_format,
-        "contract": program_contract(programs[0].track) if programs else None,
+        "contract": program_contract(programs[0].track, settings.SETUP.install) if programs else None,
         "address": mail.link(""),
     }
     return render(request, "server/task.html", values)

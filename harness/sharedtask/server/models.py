@@ -136,6 +136,8 @@ class Submission(models.Model):
     revision = models.TextField(null=True)
     saw_hidden_input = models.BooleanField(default=False)
     output_released = models.BooleanField(default=False)
+    # It was not accepted, and counts against the team's limits all the same.
+    is_charged = models.BooleanField(default=False)
 
     class Meta:
         constraints = [

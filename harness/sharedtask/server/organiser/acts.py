@@ -48,7 +48,7 @@ class Organiser(Acting):
                 raise RefusalError(409, "A check's files are not kept. The team can send them again.")
             if submission.state in UNSUCCESSFUL and submission.was_sent_again():
                 raise RefusalError(409, "The team has since sent this id again, and a retry would undo that.")
-            if submission.state in UNSUCCESSFUL and allowance.exhaustion:
+            if submission.state in UNSUCCESSFUL and allowance.exhaustion and not submission.is_charged:
                 raise RefusalError(
                     409, "A retry would take the team past its limit. Grant it an attempt first."
                 )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from django.conf import settings
 from django.utils import timezone
 
 from sharedtask.actions.release import runs_that_differ
@@ -9,10 +10,15 @@ from sharedtask.errors import SharedTaskError, count, some
 from sharedtask.evaluation.corrections import accept_stale, score_history
 from sharedtask.evaluation.results import current_results, record_track, scored_results
 from sharedtask.evaluation.workers import Workers
+from sharedtask.execution.cases import packages_for
+from sharedtask.execution.services import services
+from sharedtask.model.programs import ProgramSettings
 from sharedtask.model.records import TrackResults
+from sharedtask.model.track import Track
 from sharedtask.phases.parts import part_of
 from sharedtask.phases.releasing import lack_of_score
 from sharedtask.phases.schedule import PhaseTable
+from sharedtask.sandbox import backends, gpus
 from sharedtask.server.locks import one_writer
 from sharedtask.server.models import Remedy, Trouble
 from sharedtask.server.submissions.inputs import require_fit_input
@@ -53,10 +59,41 @@ def _unscored(table: PhaseTable, results: TrackResults) -> Iterator[Found]:
         yield "", f"In {table.title}, {some(names)} has no score, because {fault} Mend it, or withdraw it."
 
 
+def _lacks_for_programs(track: Track) -> Iterator[str]:
+    try:
+        track.shared()
+    except SharedTaskError as error:
+        yield str(error)
+    if settings.SETUP.scheduler:
+        # Packages and GPUs are the workers' affair.
+        return
+    if not settings.SETUP.install:
+        try:
+            packages_for(track, ProgramSettings(), may_install=False)
+        except SharedTaskError:
+            yield "The packages in the task's [environment] are not installed. Start `serve` with --install."
+    if needed := track.task.spec.budget.gpus:
+        try:
+            gpus.usable(needed, backends.best())
+        except SharedTaskError as error:
+            yield str(error)
+
+
+def _unprepared(table: PhaseTable) -> Iterator[Found]:
+    """What would end each submission in an error, told before the first one arrives."""
+    lacks = [service.obstacle(table.track) for service in services().values()]
+    if "program" in table.phase.accepts:
+        lacks += _lacks_for_programs(table.track)
+    for lack in filter(None, lacks):
+        yield "", f"Submissions to {table.title} may end in an error. {lack}"
+
+
 def _found(table: PhaseTable, workers: Workers) -> Iterator[Found]:
     track, store = table.track, table.store
     if track.absence or not (table.configured or store.has_runs()):
         return
+    if not table.released:
+        yield from _unprepared(table)
     try:
         results = TrackResults(scoring=track.scoring, entries=[])
         if store.has_runs():

@@ -63,12 +63,12 @@ class Usage:
         self._at = at
         columns = ("state", "is_check", "received", "phase", "task", "dataset", "variant")
         rows = Submission.objects.filter(team_id=team.pk)
-        self._sent = list(rows.values(*columns, "receipt", "joint_receipt"))
+        self._sent = list(rows.values(*columns, "receipt", "joint_receipt", "is_charged"))
         self._grants = list(Grant.objects.filter(team_id=team.pk))
         self._releasing = being_released()
         self._counted: dict[tuple[str, str, str, str | None], list[datetime]] = {}
         for row in self._sent:
-            if row["state"] in COUNTED and not row["is_check"]:
+            if (row["state"] in COUNTED or row["is_charged"]) and not row["is_check"]:
                 names = (row["phase"], row["task"], row["dataset"], row["variant"])
                 self._counted.setdefault(names, []).append(row["received"])
 

@@ -32,6 +32,7 @@ from sharedtask.server.submissions.queue import Ending
 
 log = logging.getLogger(__name__)
 OUR_FAULT = "It does not count against your limits. The organiser can see why, and can retry it."
+CHARGED = "It used tokens, so it counts against your limits."
 MOST_PROBLEMS = 1000
 
 
@@ -142,7 +143,8 @@ def _conclude(submission: Submission, table: PhaseTable, found: Submitted) -> En
         note_for_organiser(submission, found.scorer_log)
         return Ending(State.ERROR, f"The task's scorer failed on it. {OUR_FAULT}", problems)
     if found.stored is None:
-        return Ending(State(found.verdict), _storable(found.message), problems)
+        message = f"{found.message} {CHARGED}" if found.is_charged else found.message
+        return Ending(State(found.verdict), _storable(message), problems, is_charged=found.is_charged)
     scores_for_shares(table.schedule.rules, found.stored, table.track.scoring, table.track)
     message = runs.settle_revision(table, found.stored.run.name, submission)
     return Ending(State.ACCEPTED, message, problems, found.stored)

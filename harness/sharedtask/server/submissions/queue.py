@@ -25,6 +25,7 @@ class Ending:
     message: str = ""
     problems: Sequence[Mapping[str, object]] = ()
     stored: StoredRun | None = None
+    is_charged: bool = False
 
 
 def _in_turn(lane: str) -> QuerySet[Submission]:
@@ -96,6 +97,7 @@ def end(submission: Submission, ending: Ending) -> None:
         run=stored.run.name if stored else None,
         revision=stored.folder.name if stored else None,
         stop_reason="",
+        is_charged=ending.is_charged,
     )
     unfinished = Submission.with_receipt(submission.given_receipt).filter(state__in=WAITING)
     if submission.is_check and not unfinished.exists():
