@@ -1,7 +1,7 @@
 """The measures of texts, and each segment's value or counts under them."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from sharedtask.errors import SharedTaskError
@@ -14,6 +14,10 @@ EDIT_RATES = {
     "WER": "WER is all edits over all words of the references, parted by spaces, with no normalising.",
     "CER": "CER is all edits over all characters of the references, spaces included, with no normalising.",
 }
+# What sacrebleu's signature shows as `nrefs:var`.
+VARYING_REFERENCES = -1
+# From a run's segments to a row of counts for each.
+Counter = Callable[[Sequence[str]], list[list[float]]]
 
 
 def _named(measure: str, row: list[float]) -> dict[str, Count]:
@@ -37,30 +41,47 @@ class Metrics:
         ]
         self._splitting = splitting
         self._rouge = rouge
-        self._made: dict[str, Any] = {}
+        self._counters: dict[str, Counter] = {}
         self._making = threading.Lock()
 
-    def _make(self, measure: str) -> Any:
+    def _metric(self, measure: str) -> Any:
+        """sacrebleu's, which has not read the references."""
         from sacrebleu.metrics import BLEU, CHRF, TER
 
         self._splitting.check(measure)
         tokenize, asian = self._splitting.tokenize, self._splitting.asian_support
         if measure.startswith("chrF"):
-            return CHRF(word_order=measure.count("+"), references=self._references)
+            return CHRF(word_order=measure.count("+"))
         if measure == "TER":
-            return TER(normalized=asian, asian_support=asian, references=self._references)
+            return TER(normalized=asian, asian_support=asian)
         try:
-            # `force` silences a warning on tokenized text, which `parse` gives with the file's name.
-            return BLEU(tokenize=tokenize, force=True, references=self._references)
+            return BLEU(tokenize=tokenize)
         except (ImportError, RuntimeError) as error:
             reason = " ".join(str(error).split())
             raise SharedTaskError(f"sacrebleu cannot use the tokenizer {tokenize}: {reason}") from None
 
-    def _metric(self, measure: str) -> Any:
+    def _signature(self, measure: str) -> str:
+        metric = self._metric(measure)
+        number, *others = set(map(len, self._of_segments()))
+        metric.num_refs = VARYING_REFERENCES if others else number
+        return str(metric.get_signature())
+
+    def _make_counter(self, measure: str) -> Counter:
+        from sharedtask.kinds.generation.overlap import BleuCounter, ChrfCounter
+
+        metric = self._metric(measure)
+        if measure == "TER":
+            # sacrebleu has no public way to these, and its own significance tests get them like this.
+            metric._ref_cache = metric._cache_references(self._references)
+            return lambda segments: metric._extract_corpus_statistics(segments, None)
+        counter = (BleuCounter if measure == "BLEU" else ChrfCounter)(metric, self._references)
+        return lambda segments: counter.rows(segments).tolist()
+
+    def _counter(self, measure: str) -> Counter:
         with self._making:
-            if measure not in self._made:
-                self._made[measure] = self._make(measure)
-            return self._made[measure]
+            if measure not in self._counters:
+                self._counters[measure] = self._make_counter(measure)
+            return self._counters[measure]
 
     def _of_segments(self) -> list[list[str]]:
         return [[text for text in texts if text is not None] for texts in zip(*self._references, strict=True)]
@@ -69,7 +90,7 @@ class Metrics:
         if measure.startswith("ROUGE"):
             return self._rouge.note
         if measure not in EDIT_RATES:
-            return f"sacrebleu's signature for {measure} is {self._metric(measure).get_signature()}."
+            return f"sacrebleu's signature for {measure} is {self._signature(measure)}."
         self._splitting.check(measure)
         if any(texts[1:] for texts in self._of_segments()):
             raise SharedTaskError(
@@ -83,8 +104,7 @@ class Metrics:
 
     def _statistics(self, measure: str, segments: Sequence[str]) -> list[list[float]]:
         if measure not in EDIT_RATES:
-            # sacrebleu has no public way to these, and its own significance tests get them like this.
-            return list(self._metric(measure)._extract_corpus_statistics(segments, None))
+            return self._counter(measure)(segments)
         from rapidfuzz.distance import Levenshtein
 
         parts = str.split if measure == "WER" else str.strip
