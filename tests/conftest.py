@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from sharedtask import Campaign, machine
+from sharedtask.sandbox import backends
 from support import lacking
 
 settings.register_profile(
@@ -68,6 +69,13 @@ def real_data():
     if not (REAL_DATA and REAL_DATA.is_dir()):
         lacking("SHAREDTASK_DATA names no folder with the real datasets")
     return REAL_DATA
+
+
+@pytest.fixture
+def bubblewrap():
+    """Only this sandbox has Codabench's folder /app."""
+    if reason := backends.obstacle("bubblewrap"):
+        lacking(reason)
 
 
 @pytest.fixture

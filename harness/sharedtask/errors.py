@@ -37,7 +37,7 @@ class ScorerError(Exception):
 
 
 class AnswerRefusedError(Exception):
-    """Scoring found the answer invalid. The message is for its team, and the log for the organiser."""
+    """Scoring found the answer invalid. The message is for its team, and the log is its code's."""
 
     def __init__(self, message: str, log: str = "") -> None:
         super().__init__(message)

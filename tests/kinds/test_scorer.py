@@ -213,9 +213,8 @@ def test_validate_never_runs_the_scorer_and_an_export_leaves_it_out(campaign):
     assert campaign.validate("t", write("run.txt", "not numbers"))["valid"].all()
     campaign.export("t", "public")
     exported = {path.name: path.read_text() for path in Path("public").rglob("*.*")}
-    assert (
-        set(exported) == {"task.toml", "case.json", "questions.txt"} and "judge" not in exported["task.toml"]
-    )
+    assert set(exported) == {"README.md", "task.toml", "case.json", "questions.txt"}
+    assert "judge" not in exported["task.toml"]
     assert Campaign("theirs").validate("public", "run.txt")["valid"].all()
 
 

@@ -15,13 +15,13 @@ from live_site import ITEMS, Visitor, answer, answering, shell_program, text_of,
 from quick_site import QuickSite
 
 PHASES = {
-    "open": 'accepts = ["file", "program"]\nper_day = "unlimited"',
+    "open": 'accepts = ["file", "program"]\nper_day = "unlimited"\ndownloads = ["rules.md"]',
     "own": 'scores = "own"',
     "blind": 'scores = "blind"',
     "also-blind": 'scores = "blind"\ntasks = ["toy/blind"]',
     "shared": 'public_share = 0.25\nper_day = "unlimited"',
     "hidden": 'accepts = ["program"]',
-    "future": "opens = 2100-01-01T00:00:00Z",
+    "future": 'opens = 2100-01-01T00:00:00Z\ndownloads = ["rules.md"]',
 }
 LIST_ROUTES = """
 from django.urls import get_resolver
@@ -114,8 +114,14 @@ ROUTES = {
     "submissions/<slug:receipt>/logs/<str:name>": [
         ("/submissions/{program}/logs/stdout.log", OWNER),
         ("/submissions/{hidden}/logs/stdout.log", ORGANISER),
-        ("/submissions/{error}/logs/server.log", ORGANISER),
-        ("/submissions/{error}/logs/..%2Fserver.log", NOBODY),
+        ("/submissions/{error}/logs/scorer.log", ORGANISER),
+        ("/submissions/{error}/logs/..%2Fscorer.log", NOBODY),
+    ],
+    "submissions/<slug:receipt>/details": [("/submissions/{blind}/details", NOBODY)],
+    "files/<str:phase>/<str:name>": [
+        ("/files/open/rules.md", APPROVED | ORGANISER),
+        ("/files/future/rules.md", NOBODY),
+        ("/files/open/campaign.toml", NOBODY),
     ],
     "organiser": [("/organiser", ORGANISER)],
     "organiser/teams": [("/organiser/teams", ORGANISER)],
@@ -272,7 +278,7 @@ def test_a_route_lets_only_its_roles_through_and_gives_no_secret_away(site, scen
 
 
 def test_the_marks_are_there_for_those_who_may_read_them(site, scene):
-    pages = ["/organiser/submissions", "/submissions/{hidden}", "/submissions/{error}/logs/server.log"]
+    pages = ["/organiser/submissions", "/submissions/{hidden}", "/submissions/{error}/logs/scorer.log"]
     seen = "".join(site.organiser.get(page.format(**scene.names)).text for page in pages)
     assert all(mark in seen for mark in ("TRUTH", "0.6500", "0.3500", "HIDDEN-INPUT-TEXT"))
     assert "0.6500" in scene.people["owner"].read("/team")

@@ -257,10 +257,14 @@ def _keep(
         # As a problem, since it may quote a program's answer to hidden input.
         text = scored.scores.refusal or scored.seen
         told = [("answer", Problem("error", None, text))] if text else []
-        found = replace(found, problems=[*found.problems, *told], scorer_log=scored.log)
-        if scored.scores.refusal:
-            return replace(found, verdict="invalid", message="The task's scorer refuses the answer.")
-        return replace(found, verdict="scorer-failed")
+        found = replace(found, problems=[*found.problems, *told])
+        if scored.scores.failed:
+            return replace(found, verdict="scorer-failed", scorer_log=scored.log)
+        # A refusal has a log only where the team's code ran beside the scorer, and it is that code's.
+        if scored.log:
+            logs = {**found.logs, "ingestion.log": scored.log.encode(errors="backslashreplace")}
+            return replace(found, verdict="failed", message="The code failed.", logs=logs)
+        return replace(found, verdict="invalid", message="The task's scorer refuses the answer.")
     track = request.track
     run, files = draft
     run = run.model_copy(update={"receipt": request.receipt, "created": request.received})

@@ -113,7 +113,12 @@ class SiteWriter:
         accepts = ["file", "program"] if any(dataset.takes_code for dataset in datasets) else ["file"]
         if all(dataset.task.ingestion_only_during_scoring for dataset in datasets):
             accepts = ["program"]
-        hidden = any("input" in dataset.keys and not dataset.public_input for dataset in datasets)
+        # A scorer that talks to the code hands it input that the bundle does not publish.
+        hidden = any(
+            dataset.task.ingestion_only_during_scoring
+            or ("input" in dataset.keys and not dataset.public_input)
+            for dataset in datasets
+        )
         migrates = phase.auto_migrate_to_this_phase and bool(earlier)
         if migrates and not ("program" in accepts and "program" in earlier[-1]["accepts"]):
             migrates = False
@@ -134,7 +139,7 @@ class SiteWriter:
             "opens": phase.start,
             "closes": closes,
             "accepts": accepts,
-            "input": "hidden" if hidden else "public" if accepts == ["program"] else None,
+            "input": "hidden" if hidden else None,
             "per_day": max(phase.max_submissions_per_day, 0) or UNLIMITED,
             "total": max(phase.max_submissions, 0) or UNLIMITED,
             "scores": "blind" if phase.hide_output else "own" if board.hidden else "public",

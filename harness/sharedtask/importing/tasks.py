@@ -14,6 +14,7 @@ from sharedtask.importing.writing import free_name, table
 
 CODABENCH_SECONDS = 600
 LARGEST_SOURCE = 1_000_000
+PAGE = "detailed_results.html"
 NO_TRUTH = "The bundle gives this task no reference data.\n"
 
 
@@ -80,7 +81,7 @@ class Spec:
         needed = {*measures, *(part for how in computed.values() for parts in how.values() for part in parts)}
         sure = set() if on_trial else {measures[0], *dataset.reported}
         pages = sorted(set(re.findall(r"[\w-]+\.html\b", self.source)))
-        page = pages[0] if pages and "detailed_results.html" not in pages else None
+        page = pages[0] if pages and PAGE not in pages else PAGE
         return {
             "scorer": self.scorer,
             **dataset.protocol,

@@ -1,4 +1,4 @@
-"""A program as it is uploaded: loose files with program.toml, or one zip or tar of its folder."""
+"""A program as it is uploaded: loose files, or one zip or tar of its folder."""
 
 import io
 import os
@@ -8,13 +8,23 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
 from sharedtask.errors import quote
-from sharedtask.model.programs import LEFT_OUT, MOST_BYTES, MOST_FILES, STRAY_LINK, link_within
+from sharedtask.model.programs import (
+    LEFT_OUT,
+    METADATA,
+    MOST_BYTES,
+    MOST_FILES,
+    MOST_METADATA_BYTES,
+    STRAY_LINK,
+    TakesCode,
+    has_command,
+    is_source,
+    link_within,
+)
 from sharedtask.reading import archives
 from sharedtask.reading.archives import DAMAGED, Member, is_archive, is_tar
 from sharedtask.reading.problems import UnreadableError
 
 MANIFEST = "program.toml"
-SOURCE_SUFFIXES = (".py", ".ipynb", ".sh", ".r", ".jl", ".java", ".jar", ".c", ".cpp", ".rs", ".go", ".js")
 RUN_SUFFIXES = (".txt", ".csv", ".tsv", ".jsonl", ".xlsx", ".parquet", ".run", ".trec", ".conll", ".gz")
 BESIDE_CODE = ("requirements", "readme", "license", "licence")
 CLUTTER = LEFT_OUT | {"__MACOSX"}
@@ -51,13 +61,42 @@ def _root(members: Sequence[Member]) -> PurePosixPath | None:
     return None
 
 
-def is_program(paths: Sequence[Path]) -> bool:
-    if any(path.name == MANIFEST for path in paths):
-        return True
-    if len(paths) > 1 or not is_archive(paths[0].name):
-        return False
+def _wrapper(members: Sequence[Member]) -> PurePosixPath:
+    """People often zip the folder in place of its files. A Python package is meant to stay a folder."""
+    paths = {member.path for member in members if member.path.parts}
+    tops = {path.parts[0] for path in paths}
+    if len(tops) != 1 or any(member.leads_outside for member in members):
+        return PurePosixPath()
+    top = PurePosixPath(*tops)
+    is_package = top / "__init__.py" in paths and paths.isdisjoint(top / name for name in METADATA)
+    return PurePosixPath() if top in paths or is_package else top
+
+
+def _is_loose(paths: Sequence[Path]) -> bool:
+    return len(paths) > 1 or not is_archive(paths[0].name)
+
+
+def _has_command(archive: Path, root: PurePosixPath) -> bool:
+    for member in _members(archive):
+        if member.path.parent == root and member.path.name in METADATA and not member.fault:
+            with member.open() as stream:
+                if has_command(stream.read(MOST_METADATA_BYTES)):
+                    return True
+    return False
+
+
+def is_program(paths: Sequence[Path], takes_code: TakesCode = None) -> bool:
+    """`takes_code` says which code the task can start without a program.toml."""
+    if _is_loose(paths):
+        return any(path.name == MANIFEST or (takes_code == "any" and is_source(path.name)) for path in paths)
     try:
-        return _root(_listing(paths[0])) is not None
+        members = _listing(paths[0])
+        if _root(members) is not None:
+            return True
+        if takes_code == "any":
+            return any(is_source(member.path.name) for member in members)
+        has_metadata = any(member.path.name in METADATA for member in members)
+        return bool(takes_code) and has_metadata and _has_command(paths[0], _wrapper(members))
     except UNLISTABLE:
         return False
 
@@ -65,14 +104,14 @@ def is_program(paths: Sequence[Path]) -> bool:
 def source_file_in(paths: Sequence[Path]) -> str | None:
     """For an upload with no program.toml: the name of a source file, unless it may hold a run beside it."""
     names = [PurePosixPath(path.name) for path in paths]
-    if len(paths) == 1 and is_archive(paths[0].name):
+    if not _is_loose(paths):
         try:
             names = [member.path for member in _listing(paths[0])]
         except UNLISTABLE:
             return None
     if any(name.suffix.lower() in RUN_SUFFIXES and name.stem.lower() not in BESIDE_CODE for name in names):
         return None
-    return next((quote(name.name) for name in names if name.suffix.lower() in SOURCE_SUFFIXES), None)
+    return next((quote(name.name) for name in names if is_source(name.name)), None)
 
 
 def _target(member: Member, root: PurePosixPath, folder: Path) -> Path:
@@ -88,14 +127,14 @@ def _target(member: Member, root: PurePosixPath, folder: Path) -> Path:
 
 def unpack_program(paths: Sequence[Path], folder: Path) -> None:
     """Fill an empty folder from what `is_program` accepted. Raises `UnreadableError` for the sender."""
-    if any(path.name == MANIFEST for path in paths):
+    if _is_loose(paths):
         for path in paths:
             shutil.copyfile(path, folder / path.name)
             # A form does not say which files may be run.
             (folder / path.name).chmod(0o755)
         return
     members = _listing(paths[0])
-    root, size = _root(members) or PurePosixPath(), sum(member.size for member in members)
+    root, size = _root(members) or _wrapper(members), sum(member.size for member in members)
     if len(members) > MOST_FILES or size > MOST_BYTES:
         raise UnreadableError(f"a program has at most {MOST_FILES:,} files and {MOST_BYTES // 10**9} GB.")
     if 2 * size > shutil.disk_usage(folder).free:

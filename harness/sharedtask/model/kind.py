@@ -221,6 +221,15 @@ class Kind(Settings, FileHooks, Generic[Data, Value]):
         """Which code without a program.toml `launcher` can run."""
         return None
 
+    @property
+    def page_is_asked_for(self) -> bool:
+        """The spec names the scorer's detailed results, so teams see them even where input is hidden."""
+        return False
+
+    def describe_packages(self) -> str | None:
+        """What the code that `launcher` runs can import, where that differs from any other program."""
+        return None
+
     def launcher(self, data: Data) -> Launcher:
         raise NotImplementedError
 

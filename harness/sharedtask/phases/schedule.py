@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 from functools import cached_property
 from itertools import permutations
+from pathlib import Path
 
 from sharedtask.campaign import CampaignFolders
 from sharedtask.errors import SharedTaskError, match, quote, some
@@ -105,12 +106,26 @@ class PhaseTable:
             return self.track.demonstration
         return self.terms.has_opened(at) and not self.hides_input
 
+    @property
+    def downloads(self) -> dict[str, Path]:
+        """The files that its phase gives to teams, by their names."""
+        paths = (self.schedule.campaign.root / written for written in self.phase.downloads)
+        return {path.name: path for path in paths if path.is_file()}
+
     def has_units_of(self, other: "PhaseTable") -> bool:
         """Whether both score against the same truth, even under two names."""
         ours, theirs = self.track, other.track
         if (ours.task.id, ours.dataset) == (theirs.task.id, theirs.dataset):
             return True
         return self._truth is not None and self._truth == other._truth
+
+    def secret_files(self, giving: Phase) -> set[Path]:
+        """What a phase must not give out, unless it comes after this one."""
+        track = self.track
+        if track.absence or self.released or _opens_after(giving, self.phase):
+            return set()
+        public = () if self.terms.hides_input else track.source.public_files
+        return {path.resolve() for role, path in track.files.items() if role.split("/")[0] not in public}
 
     @cached_property
     def _truth(self) -> object:
@@ -146,6 +161,8 @@ class Schedule:
         self.hiding_input = [table for table in tables if table.terms.hides_input]
         for table in tables:
             self._check(table)
+        for phase in self.phases.values():
+            self._check_downloads(phase)
         for showing, hiding in permutations(tables, 2):
             if showing.phase is not hiding.phase and showing.has_units_of(hiding):
                 self._check_hidden(showing, hiding)
@@ -161,6 +178,21 @@ class Schedule:
                 self.warnings.append(str(error))
         if site.logo and not site.logo.lower().endswith(PICTURES):
             self.warnings.append(str(self.file.file.error(f"a logo is one of {some(PICTURES, 9)}.", "logo")))
+
+    def _check_downloads(self, phase: Phase) -> None:
+        paths = {written: self.campaign.root / written for written in phase.downloads}
+        if len({path.name for path in paths.values()}) < len(paths):
+            raise self.file.error(phase, "downloads", "two of these files have the same name. Rename one.")
+        for written, path in paths.items():
+            if not path.is_file():
+                message = f"there is no file {quote(written)}. If it is a folder, zip it."
+                self.warnings.append(str(self.file.error(phase, "downloads", message)))
+            for table in self.tables.values():
+                if path.resolve() in table.secret_files(phase):
+                    message = (
+                        f"{quote(written)} is hidden in {table.title}. If teams may have it, name a copy."
+                    )
+                    raise self.file.error(phase, "downloads", message)
 
     def _default(self) -> Iterator[PhaseTable]:
         for path in self.campaign.specs().values():

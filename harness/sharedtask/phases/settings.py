@@ -193,7 +193,21 @@ class CampaignFile:
                 raise part.error(f"no phase above this one is called {quote(after)}.", "phases", "after")
             inherited = above[name].model_dump(include=set(INHERITED), exclude_none=True)
             part.values = {"phases": inherited | written | {"after": name}}
-        return part.check(Phase, "phases")
+        return self._with_source(part.check(Phase, "phases"), part)
+
+    def _with_source(self, phase: Phase, part: TomlFile) -> Phase:
+        """With `programs_from` checked, and spelt as that phase's name is."""
+        if phase.programs_from is None:
+            return phase
+        above = {earlier.name: earlier for earlier in self.phases}
+        if (name := match(phase.programs_from, above)) is None:
+            message = f"no phase above this one is called {quote(phase.programs_from)}."
+            raise part.error(message, "phases", "programs_from")
+        for each in (above[name], phase):
+            if "program" not in each.accepts:
+                message = f'the phase {quote(each.name)} takes no programs. Add "program" to its accepts.'
+                raise part.error(message, "phases", "programs_from")
+        return phase.model_copy(update={"programs_from": name})
 
     def error(self, phase: Phase, key: str, message: str) -> SharedTaskError:
         return self._part(self.phases.index(phase)).error(message, "phases", key)

@@ -105,6 +105,16 @@ def program_contract(track: Track, installs: bool | None = None) -> str:
     packages = track.task.spec.environment.requirements
     further = f", and {some(packages, 20)}" if packages else ""
     provisions = "".join(f"\n- {sentence}" for sentence in (_packages(track, installs), *_provisions(track)))
+    if track.kind.takes_code == "any":
+        own = track.kind.describe_packages()
+        lent = "".join(f"\n- {sentence}" for sentence in _provisions(track))
+        return f"""\
+The organiser's ingestion program starts your code, with no network. The two together have {cores}, \
+{size(budget.memory)} of memory and {budget.wall_seconds:,g} seconds.
+
+- Your code may write up to {size(budget.scratch)} in its own folder and in `TMPDIR`.
+- Nothing is installed for your code, so put any further packages beside it.
+- {own or f"Python has numpy, scipy, pandas, scikit-learn and LightGBM{further}."}{lent}"""
     return f"""\
 A program is a folder with code in any language, and a file `program.toml` that says how to start it:
 

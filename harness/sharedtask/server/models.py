@@ -86,6 +86,8 @@ class State(models.TextChoices):
 
 WAITING = (State.QUEUED, State.RUNNING)
 UNSUCCESSFUL = (State.INVALID, State.FAILED, State.ERROR)
+# Starts the idempotency key of a submission that `programs_from` made. No team's key may have a tab.
+CARRIED_KEY = "programs_from\t"
 CANCELLED = "The organiser cancelled it. It does not count against your limits."
 
 
@@ -170,6 +172,10 @@ class Submission(models.Model):
     @property
     def waiting(self) -> bool:
         return self.state in WAITING
+
+    @property
+    def is_carried_over(self) -> bool:
+        return (self.idempotency_key or "").startswith(CARRIED_KEY)
 
     def was_sent_again(self) -> bool:
         """Whether a later submission of this id has taken its place, or is about to."""

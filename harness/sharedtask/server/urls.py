@@ -64,6 +64,7 @@ on_submission = by_button(
     withdraw=organiser.withdraw,
     restore=organiser.restore,
     release_output=organiser.release_output,
+    pass_log_on=organiser.pass_log_on,
 )
 on_trouble = by_button("act", mend=organiser.mend, leave_out=organiser.leave_out)
 
@@ -92,10 +93,12 @@ urlpatterns = [
     path("team/runs/<path:key>", on_run, name="change-run"),
     path("input/<path:key>", submissions.public_input, name="input"),
     path("starter-kit/<path:key>", submissions.starter_kit, name="starter"),
+    path("files/<str:phase>/<str:name>", submissions.phase_download, name="phase-download"),
     path("submit/<path:key>", submissions.upload, name="upload"),
     path("submissions/<slug:receipt>", submissions.detail, name="submission"),
     path("submissions/<slug:receipt>/files/<int:number>", submissions.sent_file, name="sent-file"),
     path("submissions/<slug:receipt>/logs/<str:name>", submissions.log, name="log"),
+    path("submissions/<slug:receipt>/details", submissions.detailed_results, name="detailed-results"),
     path("organiser", organiser.overview, name="organiser"),
     path("organiser/teams", team_pages.teams, name="teams"),
     path("organiser/teams/approve", team_pages.approve_teams, name="approve-teams"),

@@ -139,6 +139,10 @@ class ScoringProgram(Kind["Dataset", AnswerFiles]):
     def takes_code(self) -> Literal["any", "with a command"]:
         return "any" if self.ingestion else "with a command"
 
+    @property
+    def page_is_asked_for(self) -> bool:
+        return "detailed_results" in self.model_fields_set
+
     def measure(self, name: str) -> Measure:
         return Measure(
             name=name, higher_is_better=name not in self.lower_is_better, is_function=bool(self.units)
@@ -268,6 +272,11 @@ class ScoringProgram(Kind["Dataset", AnswerFiles]):
             f"Send one file, which the organiser's scorer gets as `{self.answer_name}`, or a zip of several. "
             "The organiser's description says what it must hold."
         )
+
+    def describe_packages(self) -> str | None:
+        if self.image:
+            return "It runs in the organiser's image, and has the packages of that."
+        return f"The organiser installs {some(self.requirements, 20)} for it." if self.requirements else None
 
     def parse(self, text: str, manifest: Manifest, problems: Problems) -> Answer[AnswerFiles]:
         return self.parse_bytes(text.encode(), manifest, problems)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from pathlib import Path
 
 from sharedtask.errors import SharedTaskError
 from sharedtask.evaluation.corrections import was_scored_again
@@ -18,6 +19,8 @@ from sharedtask.store.runs import StoredRun
 class RunScores:
     values: dict[str, float | None]
     scored_again: bool
+    page: Path
+    """Where the scorer's detailed results are, if it wrote any."""
 
 
 def run_scores(table: PhaseTable, revision: str) -> RunScores | None:
@@ -51,5 +54,5 @@ def _run_scores(table: PhaseTable, revision: str, freeze: str | None, stamp: obj
                 values = values_on(scoring, scores, frozen.units)
             else:
                 values = public_values(table.terms, scoring, scores)
-            return RunScores(values, was_scored_again(stored, scoring))
+            return RunScores(values, was_scored_again(stored, scoring), stored.page(scoring.key))
     raise LookupError

@@ -20,7 +20,7 @@ from sharedtask.server.models import (
 from sharedtask.server.refusals import RefusalError
 from sharedtask.server.submissions import runs
 from sharedtask.server.submissions.allowance import Usage
-from sharedtask.server.submissions.disclosure import table_of
+from sharedtask.server.submissions.disclosure import PASSED_ON, has_log_to_pass_on, table_of
 from sharedtask.server.templating import notices
 
 
@@ -87,6 +87,16 @@ class Organiser(Acting):
         with one_writer():
             Submission.objects.filter(pk=submission.pk).update(output_released=True)
             return self.log(f"Released to its team the problems and logs of {_named(submission)}.")
+
+    def pass_log_on(self, submission: Submission) -> str:
+        with one_writer():
+            submission.refresh_from_db()
+            if not has_log_to_pass_on(submission):
+                raise RefusalError(409, "This submission has no log of the scorer that its team lacks.")
+            (submission.folder / PASSED_ON).touch()
+            message = "The task's scorer could not score it, and the organiser has passed its log on."
+            Submission.objects.filter(pk=submission.pk).update(state=State.INVALID, message=message)
+            return self.log(f"Passed on to its team the scorer's log of {_named(submission)}.")
 
     def post_notice(self, text: str, by_mail: bool) -> str:
         with one_writer():

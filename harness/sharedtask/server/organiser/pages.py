@@ -167,6 +167,18 @@ def release_output(request: HttpRequest, receipt: str) -> HttpResponse:
 
 @require_POST
 @for_organisers
+def pass_log_on(request: HttpRequest, receipt: str) -> HttpResponse:
+    submission = _submission(receipt)
+    text = (
+        f"It may quote the truth, and {submission.team.shown} can then read all of it. "
+        "The submission then counts as invalid, and no longer waits for a retry."
+    )
+    question = ask_first(request, "Show the team the scorer's log?", text, "Show it")
+    return question or _done(request, _acting(request).pass_log_on(submission), "submission", receipt)
+
+
+@require_POST
+@for_organisers
 def post_notice(request: HttpRequest) -> HttpResponse:
     given = checked(NoticeForm(request.POST))
     if given["by_mail"]:

@@ -9,6 +9,7 @@ from sharedtask.actions.release import runs_that_differ
 from sharedtask.errors import SharedTaskError, count, some
 from sharedtask.evaluation.corrections import accept_stale, score_history
 from sharedtask.evaluation.results import current_results, record_track, scored_results
+from sharedtask.evaluation.shares import ready_for_shares
 from sharedtask.evaluation.workers import Workers
 from sharedtask.execution.cases import packages_for
 from sharedtask.execution.services import services
@@ -99,6 +100,8 @@ def _found(table: PhaseTable, workers: Workers) -> Iterator[Found]:
         if store.has_runs():
             results = current_results(store, workers, track)
         score_history(table.schedule.rules, store, workers, track)
+        # A scoring program's shares have only their values so far, and get their ranges here.
+        ready_for_shares(table.schedule.rules, results, store, track)
     except (SharedTaskError, OSError) as error:
         yield "", f"Nothing can be scored in {table.title} until this is mended: {error}"
         return

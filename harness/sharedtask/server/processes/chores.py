@@ -10,7 +10,7 @@ from sharedtask.phases.schedule import PhaseTable
 from sharedtask.server.live import live, schedule, table_at
 from sharedtask.server.models import Correction, InputRequest, Release, Trouble
 from sharedtask.server.organiser import releases, troubles
-from sharedtask.server.submissions import inputs
+from sharedtask.server.submissions import carrying, inputs
 
 log = logging.getLogger(__name__)
 CHECK_SECONDS = 0.5
@@ -31,6 +31,7 @@ class Chores:
     def __init__(self) -> None:
         self._next_check = 0.0
         self._seen: dict[str, _Seen] = {}
+        self._carried: dict[str, object] = {}
         # What a killed worker left.
         inputs.remove_drafts()
         schedule().rules.store.freezes.remove_drafts()
@@ -39,6 +40,9 @@ class Chores:
         """Whether there was anything to do."""
         if request := InputRequest.objects.filter(failure="").first():
             _pack(request)
+            return True
+        # Before a release, which then waits for these programs.
+        if self._carry_over(workers):
             return True
         for asked in Release.objects.filter(done=False, failure=""):
             if not releases.waiting_in(asked.phase):
@@ -53,6 +57,21 @@ class Chores:
         if time.monotonic() > self._next_check:
             self.look_after_tables(workers)
             self._next_check = time.monotonic() + CHECK_SECONDS
+        return False
+
+    def _carry_over(self, workers: WorkerPool) -> bool:
+        for table in schedule().tables.values():
+            if not (table.phase.programs_from and (teams := carrying.teams_due(table))):
+                continue
+            # A team whose programs are all withdrawn stays due, so look only after a change.
+            state = (table, teams, [source.store.revision() for source in carrying.sources_of(table)])
+            if self._carried.get(table.key) != state:
+                try:
+                    carrying.carry_over(table, teams, workers)
+                except SharedTaskError as error:
+                    log.error("No programs can be carried over to %s: %s", table.title, error)
+                self._carried[table.key] = state
+                return True
         return False
 
     def look_after_tables(self, workers: WorkerPool, rested: bool = False) -> None:

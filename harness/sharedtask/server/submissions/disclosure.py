@@ -9,9 +9,10 @@ from typing import Any
 from sharedtask.errors import count, some
 from sharedtask.model.task import ALL
 from sharedtask.phases.schedule import PhaseTable
+from sharedtask.server.leaderboards.boards import gives_units
 from sharedtask.server.leaderboards.run_scores import RunScores, run_scores
 from sharedtask.server.live import kept_open, schedule
-from sharedtask.server.models import CANCELLED, Lane, State, Submission
+from sharedtask.server.models import CANCELLED, UNSUCCESSFUL, Lane, State, Submission
 from sharedtask.server.submissions import queue
 
 WITHHELD = (
@@ -23,11 +24,14 @@ PROBLEMS_WITHHELD = (
     "format on the task's public data, or ask the organiser, who can release them."
 )
 SCORED_AGAIN = "It was scored again after the task's data or scorer had changed."
+CARRIED_OVER = "The site sent it, as the team's chosen program of an earlier phase."
 REPLACED = "A later submission of this name has replaced it."
 WITHDRAWN = "Its run is withdrawn."
 UNSCORED = "It is stored, and unscored until the task has its truth."
 # Beside `logs`, which holds what a program printed.
 ORGANISERS_LOG = "server.log"
+# It may hold the truth, so the team reads it only once the file `PASSED_ON` stands beside it.
+SCORERS_LOG, PASSED_ON = "scorer.log", "passed-on"
 
 
 def table_of(submission: Submission) -> PhaseTable | None:
@@ -39,6 +43,21 @@ def may_quote_input(submission: Submission) -> bool:
     return submission.saw_hidden_input or bool(
         table and table.withholds_problems and submission.lane == Lane.FILES
     )
+
+
+def has_log_to_pass_on(submission: Submission) -> bool:
+    folder = submission.folder
+    return (
+        submission.state in UNSUCCESSFUL
+        and (folder / SCORERS_LOG).is_file()
+        and not (folder / PASSED_ON).exists()
+    )
+
+
+def _may_show_all_units(table: PhaseTable) -> bool:
+    """A scorer's page is about every unit, so it waits for any that a phase keeps private."""
+    same = (other.terms for other in table.schedule.tables.values() if other.has_units_of(table))
+    return gives_units(table) or not any(terms.is_blind or terms.share < 1 for terms in same)
 
 
 @dataclass(frozen=True)
@@ -102,9 +121,19 @@ class Discloser:
         found = {}
         if not self.withholds(submission):
             found = {path.name: path for path in sorted(submission.folder.glob("logs/*"))}
-        if self._to_organiser and (submission.folder / ORGANISERS_LOG).is_file():
-            found[ORGANISERS_LOG] = submission.folder / ORGANISERS_LOG
-        return found
+        readable = [ORGANISERS_LOG, SCORERS_LOG] if self._to_organiser else []
+        if (submission.folder / PASSED_ON).exists():
+            readable.append(SCORERS_LOG)
+        return found | {name: path for name in readable if (path := submission.folder / name).is_file()}
+
+    def page(self, submission: Submission) -> Path | None:
+        """The detailed results that the task's scorer wrote."""
+        table, scores = table_of(submission), self._scores(submission)
+        if not (table and scores and scores.page.is_file()):
+            return None
+        # A program could carry hidden input into the page through its answer.
+        withheld = self.withholds(submission) and not table.track.kind.page_is_asked_for
+        return scores.page if self._to_organiser or (_may_show_all_units(table) and not withheld) else None
 
     def _place(self, submission: Submission) -> int | None:
         if submission.state != State.QUEUED:
@@ -120,7 +149,7 @@ class Discloser:
         return None
 
     def _message(self, submission: Submission, withheld: bool, unscored: bool, again: bool, fate: str) -> str:
-        sentences = [submission.message, fate]
+        sentences = [CARRIED_OVER if submission.is_carried_over else "", submission.message, fate]
         if again:
             sentences.append(SCORED_AGAIN)
         if unscored:

@@ -26,13 +26,16 @@ from sharedtask.server.live import schedule
 from sharedtask.server.models import Lane, State, Submission
 from sharedtask.server.services import offered_services
 from sharedtask.server.submissions import queue, recovery, runs
-from sharedtask.server.submissions.disclosure import ORGANISERS_LOG, table_of
+from sharedtask.server.submissions.disclosure import ORGANISERS_LOG, PASSED_ON, SCORERS_LOG, table_of
 from sharedtask.server.submissions.inputs import require_fit_input
 from sharedtask.server.submissions.queue import Ending
 
 log = logging.getLogger(__name__)
 OUR_FAULT = "It does not count against your limits. The organiser can see why, and can retry it."
 CHARGED = "It used tokens, so it counts against your limits."
+CHECK_FORMAT = (
+    "Often the answer's file names, format or number of rows are not what the task's page asks for."
+)
 MOST_PROBLEMS = 1000
 
 
@@ -79,13 +82,14 @@ def _judge(submission: Submission, table: PhaseTable, pool: WorkerPool) -> Submi
         among_others=bool(submission.joint_receipt),
     )
     only_answers = track.kind.takes_zips and "program" not in table.phase.accepts
-    if only_answers or not is_program(paths):
+    if only_answers or not is_program(paths, track.kind.takes_code):
         if not only_answers and (source := source_file_in(paths)):
             return Submitted("invalid", _no_manifest(source, table))
         if submission.is_check:
             return action.check_files(campaign, pool, request, paths)
         if "file" not in table.phase.accepts:
-            return Submitted("invalid", "This phase takes only programs. Send a folder with program.toml.")
+            wanted = "a zip of your code" if track.kind.takes_code == "any" else "a folder with program.toml"
+            return Submitted("invalid", f"This phase takes only programs. Send {wanted}.")
         if table.withholds_problems:
             queue.change(submission, saw_hidden_input=True)
         return action.submit_files(campaign, pool, request, paths)
@@ -131,6 +135,10 @@ def _run_program(
 
 def _conclude(submission: Submission, table: PhaseTable, found: Submitted) -> Ending:
     shutil.rmtree(submission.folder / "logs", ignore_errors=True)
+    for name in (SCORERS_LOG, PASSED_ON):
+        (submission.folder / name).unlink(missing_ok=True)
+    if found.scorer_log:
+        write_synced(submission.folder / SCORERS_LOG, found.scorer_log.encode(errors="backslashreplace"))
     for name, content in found.logs.items():
         write_synced(submission.folder / "logs" / safe_name(name), content)
     problems = [
@@ -140,8 +148,8 @@ def _conclude(submission: Submission, table: PhaseTable, found: Submitted) -> En
     if more := len(found.problems[MOST_PROBLEMS:]):
         problems.append(problems[-1] | {"line": None, "message": f"{more:,} more problems are not listed."})
     if found.verdict == "scorer-failed":
-        note_for_organiser(submission, found.scorer_log)
-        return Ending(State.ERROR, f"The task's scorer failed on it. {OUR_FAULT}", problems)
+        hint = f" {CHECK_FORMAT}" if table.track.kind.takes_code else ""
+        return Ending(State.ERROR, f"The task's scorer failed on it.{hint} {OUR_FAULT}", problems)
     if found.stored is None:
         message = f"{found.message} {CHARGED}" if found.is_charged else found.message
         return Ending(State(found.verdict), _storable(message), problems, is_charged=found.is_charged)

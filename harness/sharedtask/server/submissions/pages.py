@@ -6,6 +6,7 @@ from pathlib import Path
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.utils import timezone
+from django.views.decorators.clickjacking import xframe_options_sameorigin
 from django.views.decorators.http import require_safe
 
 from sharedtask.errors import printable
@@ -21,15 +22,20 @@ from sharedtask.server.accounts.access import (
     submission_of,
 )
 from sharedtask.server.leaderboards.places import place_of
-from sharedtask.server.live import Wanted, table_at, tables_overall
+from sharedtask.server.live import Wanted, schedule, table_at, tables_overall
 from sharedtask.server.models import Submission
 from sharedtask.server.refusals import RefusalError
 from sharedtask.server.submissions import inputs
 from sharedtask.server.submissions.allowance import Usage
-from sharedtask.server.submissions.disclosure import Discloser, may_quote_input, table_of
+from sharedtask.server.submissions.disclosure import Discloser, has_log_to_pass_on, may_quote_input, table_of
 from sharedtask.server.submissions.receipts import Upload, receive
 
 TAIL_LINES, LONGEST_LINE = 20, 300
+# A scorer's page may quote an answer. It gets an origin of its own, runs no script and loads nothing.
+PAGE_POLICY = (
+    "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:; media-src data:; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'self'"
+)
 
 
 def _packing(request: HttpRequest) -> HttpResponse:
@@ -66,6 +72,18 @@ def public_input(request: HttpRequest, key: str) -> HttpResponseBase:
     track = table.track
     name = "-".join(filter(None, (track.task.id, track.dataset, track.variant)))
     return FileResponse(path.open("rb"), as_attachment=True, filename=f"{name}.zip")
+
+
+@require_safe
+@for_participants
+@after_terms
+def phase_download(request: HttpRequest, phase: str, name: str) -> HttpResponseBase:
+    tables = schedule().of_phase(phase)
+    if not (tables and name in tables[0].downloads):
+        raise Http404
+    if not tables[0].terms.has_opened(timezone.now()):
+        raise RefusalError(403, "You can download this once the phase has opened.")
+    return FileResponse(tables[0].downloads[name].open("rb"), as_attachment=True, filename=name)
 
 
 @form_page
@@ -131,9 +149,23 @@ def detail(request: HttpRequest, receipt: str) -> HttpResponse:
         if table and stands
         else None,
         "may_quote_input": may_quote_input(submission),
+        "has_log_to_pass_on": has_log_to_pass_on(submission),
+        "has_page": disclose.page(submission) is not None,
+        "team_sees_page": Discloser().page(submission) is not None,
     }
     page = "joint_submission" if receipt == submission.joint_receipt else "submission"
     return render(request, f"server/{page}.html", values)
+
+
+@require_safe
+@for_people
+@xframe_options_sameorigin
+def detailed_results(request: HttpRequest, receipt: str) -> HttpResponseBase:
+    page = Discloser(to_organiser=is_organiser(request)).page(submission_of(request, receipt))
+    if page is None:
+        raise Http404
+    headers = {"Content-Security-Policy": PAGE_POLICY}
+    return FileResponse(page.open("rb"), content_type="text/html; charset=utf-8", headers=headers)
 
 
 @require_safe

@@ -107,7 +107,7 @@ def _tables_for(
     by_dataset: dict[str, list[PhaseTable]] = {}
     for table in open_now:
         by_dataset.setdefault(table.track.dataset, []).append(table)
-    if is_program(paths):
+    if is_program(paths, tables[0].track.kind.takes_code):
         if wanted.every_dataset and len(by_dataset) > 1:
             return [_the_one(choices) for choices in by_dataset.values()], Contents()
         return [_the_one(open_now)], None
@@ -135,6 +135,13 @@ def _require_room(usage: Usage, table: PhaseTable, upload: Upload) -> None:
         raise RefusalError(429, allowance.exhaustion)
 
 
+def save_row(table: PhaseTable, row: Submission) -> None:
+    started = (table.phase.name, table.track.task.id, table.track.dataset, table.track.variant)
+    if row.waiting and not row.is_check and started not in table.schedule.rules.recorded.started:
+        update_record(table.schedule.campaign, started=started)
+    row.save()
+
+
 def _admit(team: Team, rows: Mapping[PhaseTable, Submission], upload: Upload) -> None:
     """A table that has no room refuses its own row, and the whole upload only if all of them do."""
     usage = Usage(team, upload.ended)
@@ -149,10 +156,7 @@ def _admit(team: Team, rows: Mapping[PhaseTable, Submission], upload: Upload) ->
         raise next(iter(refusals.values()))
     usage.caps(schedule().site.limits).require_room(upload.is_check)
     for table, row in rows.items():
-        started = (table.phase.name, table.track.task.id, table.track.dataset, table.track.variant)
-        if row.waiting and not upload.is_check and started not in table.schedule.rules.recorded.started:
-            update_record(table.schedule.campaign, started=started)
-        row.save()
+        save_row(table, row)
 
 
 def _rows(whole: Submission, upload: Upload) -> dict[PhaseTable, Submission]:
