@@ -1,4 +1,4 @@
-# One image for the server, the Dask scheduler and its workers. docs/deployment.md says how to use it.
+# One image for the server, the Dask scheduler and its workers. docs/hosting.md says how to use it.
 ARG BASE=docker.io/library/debian:bookworm-slim
 FROM ${BASE}
 

@@ -16,7 +16,8 @@ def test_init_copies_a_task_with_its_baselines_and_overwrites_nothing():
 
 
 def labelling():
-    (code,), (spec, _) = blocks("docs/new-kind.md", "python"), blocks("docs/new-kind.md", "toml")
+    code = blocks("docs/new-kind.md", "python")[1]
+    spec = blocks("docs/new-kind.md", "toml")[1]
     assert len(code.splitlines()) < 60
     write("tasks/items.csv", "text,label\n1,odd\n2,even\n3,odd\n5,odd\n")
     return code, spec

@@ -277,8 +277,8 @@ def test_an_answer_with_ids_is_matched_by_them(data):
 
 
 def test_the_manuals_kind_reads_numbers_and_blames_the_file_for_what_is_none(campaign):
-    write("tasks/regression.py", blocks("docs/measures.md", "python")[0])
-    write("tasks/numbers.toml", blocks("docs/measures.md", "toml")[0])
+    write("tasks/regression.py", blocks("docs/new-kind.md", "python")[0])
+    write("tasks/numbers.toml", blocks("docs/new-kind.md", "toml")[0])
     write("tasks/truth.csv", "molecule,logP\nm1,1\nm2,2\nm3,3.5\n")
     campaign.add("numbers", [write("a.csv", "name;mine\nm3;6.5\nm1;1\nm2;2\n"), write("b.txt", "1\n2\n.5\n")])
     assert list(campaign.table("numbers")["RMSE"]) == pytest.approx([3**0.5] * 2)

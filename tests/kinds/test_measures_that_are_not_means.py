@@ -2,7 +2,6 @@
 
 import json
 import random
-import re
 import shutil
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from sklearn import metrics
 from sharedtask import Campaign, SharedTaskError
 from sharedtask.model.records import Measure, Scores, Scoring
 from sharedtask.stats.measured import Measured, on_units, value_of
-from support import ROOT, by_run, cli, spec, table_json, write
+from support import blocks, by_run, cli, spec, table_json, write
 
 KIND = """
 from sharedtask.kinds import Answer, Counts, Kind, Measure
@@ -184,11 +183,8 @@ def test_any_subset_of_units_has_its_own_values_and_resamples(campaign):
 
 
 def test_the_manuals_example_works(campaign):
-    code, settings = re.findall(
-        r"```(?:python|toml)\n(.*?)```", (ROOT / "docs/measures.md").read_text(), re.S
-    )
-    write("tasks/regression.py", code)
-    write("tasks/numbers.toml", settings)
+    write("tasks/regression.py", blocks("docs/new-kind.md", "python")[0])
+    write("tasks/numbers.toml", blocks("docs/new-kind.md", "toml")[0])
     write("tasks/truth.csv", "1\n2\n3\n4\n")
     campaign.add("numbers", [write("near.txt", "1\n2\n3\n6"), write("far.txt", "4\n5\n6\n7")])
     table = campaign.table("numbers", reference="far", measures="RMSE", test="randomisation")

@@ -1,6 +1,7 @@
 """The guides' commands, as they are written. The tests of hosting and of clusters run those pages' own."""
 
 import csv
+import random
 import re
 import shlex
 import shutil
@@ -45,20 +46,48 @@ def judge(pool, path):
             writer.writerow(row | {"label": len(set(row["text"].split()) & set(row["topic_text"].split()))})
 
 
-@pytest.mark.slow
-def test_the_organisers_guide_leads_from_an_empty_folder_to_verified_results():
-    declare, export, take, pool, judgments, score, publish, verify = blocks("docs/organisers.md", "sh")
-    collection, qrels = blocks("docs/organisers.md", "toml")
-    assert "Task my-track on synthetic" in shell(declare)
+def test_the_organisers_guide_leads_from_a_labelled_test_set_to_released_results():
+    declare, baseline, serve, take, publish = blocks("docs/organisers.md", "sh")
+    dataset, settings = blocks("docs/organisers.md", "toml")
+    shell(declare)
+    folder = Path("campaign").absolute()
+    spec = folder / "tasks/my-track.toml"
+    write(spec, spec.read_text().partition("[datasets.synthetic]")[0] + dataset)
+    labels = random.Random(0).choices(WORDS, k=100)
+    items = "id,text,label\n" + "".join(f"t{n},{label} {n},{label}\n" for n, label in enumerate(labels))
+    write(folder / "tasks/test.csv", items)
+    write(folder / "tasks/train.csv", items)
+    assert "Task my-track on test" in shell(baseline, folder)
 
+    write(folder / "campaign.toml", settings)
+    assert serve.strip() == "sharedtask serve"
+    with Site(folder) as site:
+        variables = {"SHAREDTASK_SERVER": site.url, "SHAREDTASK_TOKEN": site.teams("Green")[0].token}
+        assert "1.0000" in shell("sharedtask submit my-track tasks/test.csv --id all", folder, **variables)
+    write(folder / "inbox/my-track_Blue_first.csv", "red\n" * 100)
+    shutil.copytree(folder / "baselines/classification/naive-bayes", folder / "their-program")
+    shell(take, folder)
+    assert len(list(folder.glob("feedback/*"))) == 1
+
+    shell(publish.replace("release test", "release test --yes"), folder)
+    assert all(team in (folder / "results.tex").read_text() for team in ("Red", "Green", "Blue"))
+    assert (folder / "site/index.html").is_file() and Path("campaign.tar.gz").is_file()
+    assert "same" in shell(blocks("docs/rerun.md", "sh")[0], folder)
+    shell(commands("tables.md", "for-red"), folder)
+    assert (folder / "for-red/index.html").is_file()
+
+
+@pytest.mark.slow
+def test_the_guide_to_pooling_leads_from_an_empty_folder_to_verified_results():
+    declare, take, pool, judgments, publish, _ = blocks("docs/judging.md", "sh")
+    collection, qrels = blocks("docs/judging.md", "toml")
+    shell(declare)
     folder = Path("campaign")
     spec = folder / "tasks/my-track.toml"
     declare_a_collection(spec, collection)
     write(folder / "inbox/my-track_Blue_first.txt", ranking(0))
     write(folder / "inbox/my-track_Green_later.txt", ranking(14))
-    shutil.copytree(folder / "baselines/trec/bm25", folder / "their-program")
-    shell(f"sharedtask baseline my-track\n{export}{take}{pool}", folder)
-    assert len(list(folder.glob("feedback/*"))) == 2
+    shell(f"{take}{pool}sharedtask export my-track public", folder)
 
     write(folder / "my-track_Red_bm25.txt", ranking(3))
     shell(commands("participants.md", "validate"), folder)
@@ -66,14 +95,9 @@ def test_the_organisers_guide_leads_from_an_empty_folder_to_verified_results():
         judge(folder / "pool.csv", folder / f"{assessor}.csv")
     shell(judgments, folder)
     write(spec, spec.read_text() + qrels)
-    printed = shell(score + publish + verify, folder)
-    assert "Kendall" in printed and "unscored" not in printed
-    assert r"Red\_bm25" in (folder / "results.tex").read_text()
+    assert "unscored" not in shell(publish, folder)
+    assert r"Blue\_first" in (folder / "results.tex").read_text()
     assert (folder / "site/index.html").is_file()
-
-    assert "same" in shell(blocks("docs/rerun.md", "sh")[0], folder)
-    shell(commands("tables.md", "for-red"), folder)
-    assert (folder / "for-red/index.html").is_file()
 
 
 def test_the_participants_guide_gives_practice_scores():
@@ -95,11 +119,11 @@ def test_the_guide_to_submitting_works_on_a_site(tmp_path):
     shutil.copy(next(folder.glob("runs/my-track/*/bm25/**/answer.txt")), "run.txt")
 
     # The first line sets the variables, which here name the test's own site.
-    terminal = commands("submitting.md", "sharedtask submit").partition("\n")[2]
+    terminal = commands("participants.md", "sharedtask submit").partition("\n")[2]
     with Site(folder) as site:
         variables = {"SHAREDTASK_SERVER": site.url, "SHAREDTASK_TOKEN": site.teams("Red")[0].token}
         assert "dense" in shell(terminal, **variables)
-        assert '"sha256"' in shell(commands("submitting.md", "curl"), **variables)
+        assert '"sha256"' in shell(commands("participants.md", "curl"), **variables)
 
 
 def test_the_notebook_example_runs():
@@ -121,8 +145,7 @@ def test_the_notebook_example_runs():
 def test_a_tasks_page_gives_the_scores_that_it_shows(real_data, task, dataset):
     script = commands(f"tasks/{task}.md", "RUNS").replace("RUNS", f"'{real_data / dataset / 'runs'}'")
     printed = shell(script, SHAREDTASK_DATA=str(real_data))
-    page = "README.md" if task == "generation" else f"docs/tasks/{task}.md"
-    shown = re.findall(r"\b\d+\.\d{4}\b", (ROOT / page).read_text(encoding="utf-8"))
+    shown = re.findall(r"\b\d+\.\d{4}\b", (ROOT / f"docs/tasks/{task}.md").read_text(encoding="utf-8"))
     assert f"on {dataset}" in printed
     assert [score for score in shown if score not in printed] == []
 

@@ -6,7 +6,12 @@ import pytest
 
 from support import ROOT
 
-PAGES = [ROOT / "README.md", ROOT / "runs/README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [
+    ROOT / "README.md",
+    ROOT / "CHANGELOG.md",
+    ROOT / "runs/README.md",
+    *sorted((ROOT / "docs").rglob("*.md")),
+]
 
 
 def prose(page):
@@ -37,5 +42,6 @@ def test_links_lead_to_a_file_and_a_heading(page):
 
 def test_the_index_lists_every_page():
     index = ROOT / "docs/README.md"
-    listed = {target for _, target, _ in links(index)}
+    parts = (index, ROOT / "docs/quantumclef/README.md")
+    listed = {target for part in parts for _, target, _ in links(part)} - {index}
     assert set((ROOT / "docs").rglob("*.md")) - listed == {index}

@@ -38,10 +38,10 @@ def submit_as_the_readme_says(page, site, run_file):
     sections = (ROOT / "README.md").read_text(encoding="utf-8").split("\n## ")
     (steps,) = (section for section in sections if section.startswith("Submit a run"))
     named = re.findall(r"\*\*(.+?)\*\*", steps)
-    your_team, make_it, organiser, teams, approve, submit_link, submit, leaderboard = named
+    your_team, make_it, organiser, teams, approve, task, submit_link, submit, leaderboard = named
 
-    def click(role, name, within=page):
-        within.get_by_role(role, name=name, exact=True).first.click()
+    def click(role, name):
+        page.get_by_role(role, name=name, exact=True).first.click()
 
     page.goto(site.first_link)
     account = {"name": "Chair", "email": "chair@example.org", "password1": PASSWORD, "password2": PASSWORD}
@@ -53,19 +53,21 @@ def submit_as_the_readme_says(page, site, run_file):
     click("button", make_it)
     click("link", organiser)
     click("link", teams)
+    page.get_by_label("Choose Red").check()
     click("button", approve)
 
     page.goto("/")
-    task = page.get_by_role("listitem").filter(has_text="1A on digits")
-    click("link", submit_link, within=task)
+    click("link", task)
+    click("link", submit_link)
     page.set_input_files("#file", run_file)
     page.fill("#id", "first")
     click("button", submit)
     expect(page.locator("#scores")).to_contain_text(re.compile(r"nDCG@10\s*0\.\d{4}"), timeout=90_000)
 
     page.goto("/")
-    click("link", leaderboard, within=task)
-    for run in ("Red_first", "all-features", "qubo-mi"):
+    click("link", task)
+    click("link", leaderboard)
+    for run in ("first", "all-features", "qubo-mi"):
         expect(page.locator("table").first).to_contain_text(run)
 
 
@@ -73,7 +75,7 @@ def submit_as_the_readme_says(page, site, run_file):
 def test_the_first_commands_lead_to_a_scored_submission(prepare):
     tool("make")
     folder = prepare()
-    baseline, serve = (line.partition("#")[0] for line in FIRST_COMMANDS.splitlines())
+    baseline, serve, _ = (line.partition("#")[0] for line in FIRST_COMMANDS.splitlines())
     printed = shell(baseline, folder)
     assert "Task 1A on digits" in printed and "qubo-mi" in printed
 

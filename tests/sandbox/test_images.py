@@ -45,7 +45,7 @@ CMD ["second"]
 MAIN = f"""#!/bin/sh
 echo "$* | $GREETING | $PWD | $OMP_NUM_THREADS | $(whoami)"
 find . -type f | sort
-ls /sandbox/program "$SHAREDTASK_INPUT/case.json" /config/workspace
+ls /sandbox/program "$SHAREDTASK_INPUT/case.json"
 echo kept > /tmp/note && cat "$TMPDIR/note"
 which python python3 || {ANSWER}
 """
@@ -53,10 +53,6 @@ SEEN = """first second | hello there | /app | 1 | participant
 ./main.sh
 ./replaced/new
 /sandbox/input/case.json
-
-/config/workspace:
-datasets
-submissions
 
 /sandbox/program:
 program.toml

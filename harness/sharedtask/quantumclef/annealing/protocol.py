@@ -1,4 +1,4 @@
-"""A problem and its result as JSON, for the server's annealer. docs/annealing-protocol.md describes both."""
+"""A problem and its result as JSON, for the server's annealer. docs/quantumclef has the protocol."""
 
 from typing import Annotated, Any, Literal
 
