@@ -108,7 +108,7 @@ def test_a_program_with_no_weights_classifies_through_a_site(tmp_path, indexes, 
     with Site(tmp_path / "lab", "--install") as site:
         team = site.team()
         account = {"SHAREDTASK_SERVER": site.url, "SHAREDTASK_TOKEN": team.token}
-        site.command("submit", "t", from_the_manual(0), **account)
+        site.command("submit", "t", from_the_manual(0), "--id", "p", **account)
         (sent,) = team.get("submissions").json()
     assert sent["scores"] == {"accuracy": 1}
     assert len(*stored_run("*_p")["models"].values()) == 40

@@ -33,9 +33,21 @@ def _is_as_built(folder: Path) -> bool:
         return False
 
 
+def cached_bytes(folder: Path) -> int:
+    """The size of a folder that `cached_folder` built."""
+    try:
+        return sum(size for size, _ in json.loads(folder.with_suffix(".files").read_bytes()).values())
+    except (OSError, ValueError, AttributeError, TypeError):
+        return 0
+
+
+def place_in_cache(section: str, key: str) -> Path:
+    return cache_folder() / section / key[:32]
+
+
 def cached_folder(section: str, key: str, build: Callable[[Path], object]) -> Path:
     """The folder that `build` fills, built once however many ask, and again if a file in it has changed."""
-    folder = cache_folder() / section / key[:32]
+    folder = place_in_cache(section, key)
     if _is_as_built(folder):
         return folder
     from filelock import FileLock

@@ -19,16 +19,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from built_images import Buildah, entry, image_program, link, need_images, saved, tar
-from sharedtask import Campaign, SharedTaskError
+from sharedtask import Campaign, SharedTaskError, machine
 from sharedtask.execution.sockets import serving
+from sharedtask.files import file_digest
 from sharedtask.participant._wire import pack
 from sharedtask.participant.annealer import Annealer
 from sharedtask.quantumclef.annealing.broker import Broker
 from sharedtask.quantumclef.annealing.quota import Account, quota_key
 from sharedtask.quantumclef.annealing.terms import terms_of
 from sharedtask.sandbox import backends
-from sharedtask.sandbox.images import tars
+from sharedtask.sandbox.images import keeping, tars
 from sharedtask.sandbox.images.archive import read_archive, this_platform
+from sharedtask.sandbox.images.unpacking import unpacked
 from sharedtask.store.layout import Store
 from support import by_run, cli, lacking, spec, stored_run, tool, track, trec_spec, write
 
@@ -339,3 +341,21 @@ def test_this_machines_image_is_found_among_other_platforms_and_attestations(tmp
     archive = write("image.tar", tar(*map(entry, files, files.values())))
     (tmp_path / "parts").mkdir()
     assert read_archive(archive, tmp_path / "parts").config.name == this_platform().name
+
+
+def test_the_cache_keeps_the_latest_images_and_any_that_is_in_use(task, monkeypatch, tmp_path):
+    monkeypatch.setenv("SHAREDTASK_CACHE", str(tmp_path / "own-cache"))
+    machine.settle(os.environ)
+
+    def image(name):
+        archive = write(f"{name}.tar", saved(tar(entry("locked", type=tarfile.DIRTYPE, mode=0)), script=name))
+        return unpacked(archive, file_digest(archive), "bubblewrap")
+
+    in_use = image("a")
+    old, recent = image("b").root, image("c").root
+    monkeypatch.setattr(keeping, "MOST_IDLE_BYTES", keeping.idle_bytes() * 0.75)
+    new = image("d").root
+    assert [root.exists() for root in (in_use.root, old, recent, new)] == [True, False, True, True]
+    assert keeping.idle_bytes() == keeping.trim(0) > 0 == keeping.trim(0)
+    assert [root.exists() for root in (in_use.root, recent, new)] == [True, False, False]
+    assert image("b").root.exists()

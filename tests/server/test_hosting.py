@@ -3,6 +3,7 @@
 import email
 import email.policy
 import getpass
+import os
 import re
 import socket
 import sqlite3
@@ -15,6 +16,7 @@ from pathlib import Path
 import httpx
 import pytest
 from aiosmtpd.controller import Controller
+from aiosmtpd.smtp import AuthResult
 
 from live_site import PASSWORD, Site, Visitor, answer, answering, shell_program, toy_campaign
 from support import ROOT, tool, wait_until, write
@@ -27,16 +29,23 @@ def free_port():
 
 def manage(root, *arguments):
     command = [sys.executable, "-m", "sharedtask.server", *arguments]
-    return subprocess.run(command, cwd=root, capture_output=True, text=True, check=True).stdout
+    # An earlier test's QuickSite sets this, and Django's checks forbid it.
+    variables = os.environ | {"DJANGO_ALLOW_ASYNC_UNSAFE": ""}
+    return subprocess.check_output(command, cwd=root, env=variables, text=True)
+
+
+def certify(folder):
+    """Makes the folder, with a key and a certificate of our own for loopback."""
+    folder.mkdir()
+    request = ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test"]
+    request += ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", "privkey.pem", "-out", "fullchain.pem"]
+    subprocess.run([tool("openssl"), *request], cwd=folder, check=True, capture_output=True)
 
 
 @contextmanager
 def nginx(folder, port, behind, plain_port=None):
     """The shipped file, on loopback, with a certificate of our own. Gives that certificate."""
-    folder.mkdir()
-    request = ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test"]
-    request += ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", "privkey.pem", "-out", "fullchain.pem"]
-    subprocess.run([tool("openssl"), *request], cwd=folder, check=True, capture_output=True)
+    certify(folder)
     server = re.sub(r"listen \[::\].*", "", (ROOT / "deploy/nginx.conf").read_text())
     server = server.replace("listen 443", f"listen 127.0.0.1:{port}").replace("/var/www/html", str(folder))
     server = server.replace("listen 80", f"listen 127.0.0.1:{plain_port or free_port()}")
@@ -97,6 +106,51 @@ def test_a_site_behind_nginx_with_tls_and_mail(tmp_path):
             guest.do(form, new_password1=f"new {PASSWORD}", new_password2=f"new {PASSWORD}")
     finally:
         smtp.stop()
+
+
+DELIVERS = """
+from sharedtask.server.processes.starting import open_database
+from sharedtask.server.setup import Setup
+open_database(Setup(url="http://127.0.0.1"))
+import os
+from sharedtask.server import mail
+from sharedtask.server.models import Mail
+Mail.objects.create(address="ann@example.org", subject="Grüße", text="A secret link")
+mail.deliver_next()
+print(Mail.objects.get().failure)
+os.environ["SSL_CERT_FILE"] = "tls/fullchain.pem"
+Mail.objects.update(due="2001-01-01T00:00Z")
+mail.deliver_next()
+print(Mail.objects.count(), "left")
+"""
+
+
+@pytest.mark.filterwarnings("ignore:.*(AUTH|login_data)")
+@pytest.mark.parametrize("scheme", ["smtp+starttls", "smtps"])
+def test_mail_is_encrypted_and_waits_while_the_servers_certificate_is_not_trusted(tmp_path, scheme):
+    certify(tmp_path / "tls")
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    context.load_cert_chain(tmp_path / "tls/fullchain.pem", tmp_path / "tls/privkey.pem")
+    mailbox, logins = Mailbox(), []
+
+    def authenticator(server, session, envelope, mechanism, given):
+        logins.append((given.login, given.password, bool(server.transport.get_extra_info("ssl_object"))))
+        return AuthResult(success=True)
+
+    how = {"ssl_context" if scheme == "smtps" else "tls_context": context, "auth_require_tls": False}
+    smtp = Controller(mailbox, hostname="127.0.0.1", port=free_port(), authenticator=authenticator, **how)
+    smtp.start()
+    try:
+        address = f"{scheme}://me%40lab.org:p%2Fw%3A@127.0.0.1:{smtp.port}"
+        variables = Site(tmp_path, SHAREDTASK_SMTP=address).variables
+        said = subprocess.check_output(
+            [sys.executable, "-c", DELIVERS], cwd=tmp_path, env=variables, text=True
+        )
+    finally:
+        smtp.stop()
+    assert "CERTIFICATE_VERIFY_FAILED" in said and said.endswith("0 left\n")
+    assert logins == [(b"me@lab.org", b"p/w:", True)]
+    assert [(mail["To"], mail["Subject"]) for mail in mailbox] == [("ann@example.org", "Grüße")]
 
 
 def test_nginx_sends_port_80_to_https_but_for_certbot(tmp_path):

@@ -1,9 +1,12 @@
 """A campaign as the first release with a server left it. Its folder, format-2, is never rewritten."""
 
 import hashlib
+import io
 import json
 import shutil
 import sqlite3
+import tarfile
+import zipfile
 from contextlib import closing
 
 import pytest
@@ -108,3 +111,21 @@ def test_accounts_limits_annealing_and_the_log_are_as_they_were(site, organiser)
     assert "person0@example.org" in organiser.read("/account")
     Visitor(site).do("/password/forgotten", email="person1@example.org")
     assert "/password/key/" in organiser.read("/organiser")
+
+
+def test_each_upload_is_still_there_once_the_second_copies_are_removed(site, organiser):
+    before = len(list(site.root.glob("server/uploads/*/files")))
+    organiser.do("/organiser/disk", act="copies", sure="on")
+    assert len(list(site.root.glob("server/uploads/*/files"))) < before
+    for name in TOKENS:
+        for found in team(site, name).get("submissions").json():
+            sent = organiser.get(f"/submissions/{found['id']}/files/0").content
+            assert found["id"] == PROGRAM or hashlib.sha256(sent).hexdigest() == found["sha256"]
+    packed = zipfile.ZipFile(FIXTURES / f"format-2/server/uploads/{PROGRAM}/files/program.zip")
+    with (
+        packed,
+        tarfile.open(fileobj=io.BytesIO(organiser.get(f"/submissions/{PROGRAM}/files/0").content)) as tar,
+    ):
+        assert sorted(tar.extractfile(each).read() for each in tar) == sorted(
+            map(packed.read, packed.namelist())
+        )

@@ -141,7 +141,14 @@ ROUTES = {
     "organiser/people/<int:number>/demote": [("/organiser/people/2/demote", ORGANISER, {})],
     "organiser/people/<int:number>/link": [("/organiser/people/2/link", ORGANISER, {})],
     "organiser/mail": [("/organiser/mail", ORGANISER, {"act": act}) for act in ("retry", "discard")],
-    "organiser/disk": [("/organiser/disk", ORGANISER)],
+    "organiser/fair-play": [
+        ("/organiser/fair-play", ORGANISER, {"act": "look"}),
+        ("/organiser/fair-play", ORGANISER),
+    ],
+    "organiser/disk": [
+        ("/organiser/disk", ORGANISER),
+        *(("/organiser/disk", ORGANISER, {"act": act}) for act in ("clear", "copies", "images")),
+    ],
     "organiser/retry": [("/organiser/retry", ORGANISER, {})],
     "organiser/release/<str:phase>/units": [("/organiser/release/open/units", NOBODY, {"sure": "on"})],
     "organiser/teams/<int:number>/grant": [

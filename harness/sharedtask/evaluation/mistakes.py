@@ -3,6 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Mapping
+from typing import Any
 
 from sharedtask.evaluation.parsing import parse_again
 from sharedtask.model.kind import Mark
@@ -14,7 +15,7 @@ DEFAULT_SHARE = 0.75
 BYTES = 8
 
 
-def packed(marks: Mapping[object, Mark]) -> bytes:
+def packed(marks: Mapping[Any, Mark]) -> bytes:
     """Empty for a run that is all right, or that says the same of every unit."""
     said = {unit: repr(answer) for unit, (answer, _) in marks.items()}
     times = Counter(said.values())

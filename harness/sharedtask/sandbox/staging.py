@@ -18,7 +18,7 @@ from sharedtask.model.programs import LEFT_OUT, Program
 PARTICIPANT = PACKAGE / "participant"
 
 
-def _remove(folder: Path) -> None:
+def remove_folder(folder: Path) -> None:
     """Remove a folder that a program may have left unreadable or very deep."""
     pending = [folder]
     while pending:
@@ -38,7 +38,7 @@ def _sweep(parent: Path) -> None:
     for folder in parent.iterdir():
         owner = folder.name.partition("-")[0]
         if owner.isdecimal() and not psutil.pid_exists(int(owner)):
-            _remove(folder)
+            remove_folder(folder)
 
 
 @contextmanager
@@ -52,7 +52,7 @@ def work_folder() -> Iterator[Path]:
     try:
         yield folder
     finally:
-        _remove(folder)
+        remove_folder(folder)
 
 
 def stage_input(folder: Path, inputs: Path, case_json: str) -> None:

@@ -163,6 +163,11 @@ class Submission(models.Model):
     def paths(self) -> list[Path]:
         return [self.files_folder / file["name"] for file in self.files]
 
+    @property
+    def has_files(self) -> bool:
+        """As they were sent. They go once the store has them, or the organiser clears them."""
+        return self.files_folder.is_dir()
+
     @classmethod
     def with_receipt(cls, receipt: str) -> "models.QuerySet[Submission]":
         """Its one row, or those of a joint receipt."""

@@ -12,8 +12,8 @@ from sharedtask.server.accounts import routes as account_routes
 from sharedtask.server.accounts.access import for_people
 from sharedtask.server.api import api
 from sharedtask.server.leaderboards import pages as leaderboards
+from sharedtask.server.organiser import disk, fair_play, release_pages, team_pages
 from sharedtask.server.organiser import pages as organiser
-from sharedtask.server.organiser import release_pages, team_pages
 from sharedtask.server.refusals import RefusalError
 from sharedtask.server.services import service_sites
 from sharedtask.server.submissions import pages as submissions
@@ -66,6 +66,9 @@ on_submission = by_button(
     release_output=organiser.release_output,
     pass_log_on=organiser.pass_log_on,
 )
+on_disk = by_button(
+    "act", page=disk.page, clear=disk.clear_unsuccessful, copies=disk.remove_copies, images=disk.trim_images
+)
 on_trouble = by_button("act", mend=organiser.mend, leave_out=organiser.leave_out)
 
 for site in service_sites().values():
@@ -114,7 +117,8 @@ urlpatterns = [
     path("organiser/people/<int:number>/demote", team_pages.demote, name="demote"),
     path("organiser/people/<int:number>/link", organiser.link_passed_on, name="link-passed-on"),
     path("organiser/mail", on_mail, name="failed-mail"),
-    path("organiser/disk", organiser.disk, name="disk"),
+    path("organiser/disk", on_disk, name="disk"),
+    path("organiser/fair-play", by_button("act", page=fair_play.page, look=fair_play.ask), name="fair-play"),
     path("organiser/retry", organiser.retry_all, name="retry-all"),
     path("organiser/submissions", organiser.submissions, name="all-submissions"),
     path("organiser/submissions/<slug:receipt>", on_submission, name="act-on-submission"),

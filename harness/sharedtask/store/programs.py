@@ -20,14 +20,14 @@ class KeptPrograms:
     def _listing(self, key: str) -> Path:
         return self.folder / f"{safe_name(key)}.json"
 
-    def _file(self, sha256: str) -> Path:
+    def file(self, sha256: str) -> Path:
         return self.folder / "files" / safe_name(sha256)
 
     def keep(self, program: Program) -> None:
         """What is missing or damaged of an earlier copy is written again."""
         contents = program.contents
         for name, sha256 in contents.files.items():
-            kept = self._file(sha256)
+            kept = self.file(sha256)
             if kept.is_file() and remembered_digest(kept) == sha256:
                 continue
             with whole_file(kept) as draft:
@@ -38,17 +38,21 @@ class KeptPrograms:
                     raise SharedTaskError(f"{program.folder / name} changed while it was read. Try again.")
         write_whole(self._listing(contents.key), json.dumps(asdict(contents), indent=1) + "\n")
 
-    def restore(self, key: str, folder: Path) -> None:
-        """Fill an empty folder with the program as it was."""
+    def contents(self, key: str) -> Contents:
         try:
             contents = Contents(**json.loads(self._listing(key).read_bytes()))
         except (OSError, ValueError, TypeError):
             raise DamagedError("the list of its files is missing or cannot be read") from None
         if contents.key != key:
             raise DamagedError("the list of its files has changed since it was stored")
+        return contents
+
+    def restore(self, key: str, folder: Path) -> None:
+        """Fill an empty folder with the program as it was."""
+        contents = self.contents(key)
 
         def copy(name: str, target: Path) -> None:
-            kept = self._file(contents.files[name])
+            kept = self.file(contents.files[name])
             if not kept.is_file() or remembered_digest(kept) != contents.files[name]:
                 raise DamagedError(f"its file {quote(name)} is missing or has changed")
             shutil.copyfile(kept, target)

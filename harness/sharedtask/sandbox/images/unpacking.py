@@ -1,13 +1,16 @@
 """An image as a folder in the cache. umoci stacks the layers, inside a sandbox of its own."""
 
 import logging
+import os
 import shutil
 import subprocess
+import weakref
 from pathlib import Path
 
-from sharedtask.cache import cached_folder
+from sharedtask.cache import cached_folder, place_in_cache
 from sharedtask.errors import printable
 from sharedtask.sandbox import backends, bubblewrap
+from sharedtask.sandbox.images import keeping
 from sharedtask.sandbox.images.archive import Process, read_archive
 from sharedtask.sandbox.images.layers import TAG, write_layout
 from sharedtask.sandbox.runtimes import Image, ImageError
@@ -44,6 +47,7 @@ def _stack_layers(layout: Path, folder: Path) -> None:
 
 
 def _unpack(archive: Path, folder: Path) -> None:
+    keeping.trim(keeping.MOST_IDLE_BYTES)
     log.info("Unpacking %s", archive.name)
     with work_folder() as scratch:
         saved = read_archive(archive, scratch)
@@ -58,10 +62,21 @@ def _unpack(archive: Path, folder: Path) -> None:
 
 
 def unpacked(archive: Path, sha256: str, backend: str) -> Image:
-    """The archive's image. It is unpacked once for each content."""
+    """The archive's image. It is unpacked once for each content, and stays while the `Image` lives."""
     if reason := image_obstacle(backend):
         raise ImageError(f"This machine cannot run container images: {reason}.")
-    folder = cached_folder("images", f"{sha256}-{UNPACKING}", lambda draft: _unpack(archive, draft))
+    key = f"{UNPACKING}-{sha256}"
+    in_use = keeping.use(place_in_cache(keeping.SECTION, key))
+    try:
+        image = _image_in(cached_folder(keeping.SECTION, key, lambda draft: _unpack(archive, draft)))
+    except BaseException:
+        os.close(in_use)
+        raise
+    weakref.finalize(image, os.close, in_use)
+    return image
+
+
+def _image_in(folder: Path) -> Image:
     process = Process.model_validate_json((folder / "process.json").read_bytes())
     variables = (written.partition("=") for written in process.variables or ())
     return Image(

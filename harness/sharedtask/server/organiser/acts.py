@@ -46,6 +46,8 @@ class Organiser(Acting):
                 raise RefusalError(409, "Its phase is released, so nothing more can enter it.")
             if submission.is_check:
                 raise RefusalError(409, "A check's files are not kept. The team can send them again.")
+            if submission.state in UNSUCCESSFUL and not submission.has_files:
+                raise RefusalError(409, "Its files were cleared. The team can send them again.")
             if submission.state in UNSUCCESSFUL and submission.was_sent_again():
                 raise RefusalError(409, "The team has since sent this id again, and a retry would undo that.")
             if submission.state in UNSUCCESSFUL and allowance.exhaustion and not submission.is_charged:

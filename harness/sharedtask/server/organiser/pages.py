@@ -1,9 +1,7 @@
 """The organiser's overview, submissions, notices and log."""
 
-import shutil
 from datetime import date, timedelta
 
-from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Count, Q, QuerySet
@@ -241,12 +239,6 @@ def link_passed_on(request: HttpRequest, number: int) -> HttpResponse:
     person = get_object_or_404(Person, pk=number)
     Person.objects.filter(pk=number).update(forgot_password=None)
     return _done(request, _acting(request).log(f"Passed a link for a new password on to {person.email}."))
-
-
-@require_safe
-@for_organisers
-def disk(request: HttpRequest) -> HttpResponse:
-    return _done(request, f"The disk has {shutil.disk_usage(settings.SETUP.folder).free:,} bytes free.")
 
 
 @require_safe

@@ -89,7 +89,7 @@ class TeamActs(Acting):
         for table in schedule().tables.values():
             for run in runs.of_team(table, team) if team.approved and not table.released else ():
                 runs.withdraw(table, run.name, by_team=False)
-        folders = [submission.folder for submission in team.submissions.all()]
+        folders = {each for row in team.submissions.all() for each in (row.folder, row.files_folder.parent)}
         with one_writer():
             _tell(team, "your team is deleted", f"The organiser has deleted the team {team.shown}.")
             members.delete(team)

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from sharedtask.errors import SharedTaskError
@@ -9,7 +10,7 @@ from sharedtask.execution.workers import WorkerPool
 from sharedtask.phases.schedule import PhaseTable
 from sharedtask.server.live import live, schedule, table_at
 from sharedtask.server.models import Correction, InputRequest, Release, Trouble
-from sharedtask.server.organiser import releases, troubles
+from sharedtask.server.organiser import fair_play, releases, troubles
 from sharedtask.server.submissions import carrying, inputs
 
 log = logging.getLogger(__name__)
@@ -32,7 +33,9 @@ class Chores:
         self._next_check = 0.0
         self._seen: dict[str, _Seen] = {}
         self._carried: dict[str, object] = {}
+        self._look: Iterator[None] | None = None
         # What a killed worker left.
+        fair_play.forget_unfinished()
         inputs.remove_drafts()
         schedule().rules.store.freezes.remove_drafts()
 
@@ -57,7 +60,19 @@ class Chores:
         if time.monotonic() > self._next_check:
             self.look_after_tables(workers)
             self._next_check = time.monotonic() + CHECK_SECONDS
-        return False
+        return self._look_for_copies(workers)
+
+    def _look_for_copies(self, workers: WorkerPool) -> bool:
+        if self._look is None and not fair_play.is_wanted():
+            return False
+        steps = self._look or fair_play.look(workers)
+        self._look = None
+        pause_at = time.monotonic() + CHECK_SECONDS
+        for _ in steps:
+            if time.monotonic() > pause_at:
+                self._look = steps
+                break
+        return True
 
     def _carry_over(self, workers: WorkerPool) -> bool:
         for table in schedule().tables.values():

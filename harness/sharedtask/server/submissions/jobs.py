@@ -25,7 +25,7 @@ from sharedtask.reading.problems import Problem, UnreadableError
 from sharedtask.server.live import schedule
 from sharedtask.server.models import Lane, State, Submission
 from sharedtask.server.services import offered_services
-from sharedtask.server.submissions import queue, recovery, runs
+from sharedtask.server.submissions import queue, recovery, runs, uploads
 from sharedtask.server.submissions.disclosure import ORGANISERS_LOG, PASSED_ON, SCORERS_LOG, table_of
 from sharedtask.server.submissions.inputs import require_fit_input
 from sharedtask.server.submissions.queue import Ending
@@ -57,6 +57,7 @@ def process(submission: Submission, pool: WorkerPool) -> None:
             queue.change(submission, state=State.QUEUED, lane=Lane.PROGRAMS, worker="")
         else:
             queue.end(submission, _conclude(submission, table, found))
+            uploads.drop_copy(submission)
     except DatabaseError:
         raise
     except Exception as error:

@@ -1,9 +1,17 @@
 """Getting the input, sending a submission, and reading what became of it."""
 
 import secrets
+from contextlib import suppress
 from pathlib import Path
 
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.http import (
+    FileResponse,
+    Http404,
+    HttpRequest,
+    HttpResponse,
+    HttpResponseBase,
+    StreamingHttpResponse,
+)
 from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.clickjacking import xframe_options_sameorigin
@@ -25,7 +33,7 @@ from sharedtask.server.leaderboards.places import place_of
 from sharedtask.server.live import Wanted, schedule, table_at, tables_overall
 from sharedtask.server.models import Submission
 from sharedtask.server.refusals import RefusalError
-from sharedtask.server.submissions import inputs
+from sharedtask.server.submissions import inputs, uploads
 from sharedtask.server.submissions.allowance import Usage
 from sharedtask.server.submissions.disclosure import Discloser, has_log_to_pass_on, may_quote_input, table_of
 from sharedtask.server.submissions.receipts import Upload, receive
@@ -157,6 +165,12 @@ def detail(request: HttpRequest, receipt: str) -> HttpResponse:
     return render(request, f"server/{page}.html", values)
 
 
+def _download(path: Path, name: str) -> FileResponse:
+    return FileResponse(
+        path.open("rb"), as_attachment=True, filename=name, content_type="application/octet-stream"
+    )
+
+
 @require_safe
 @for_people
 @xframe_options_sameorigin
@@ -171,10 +185,20 @@ def detailed_results(request: HttpRequest, receipt: str) -> HttpResponseBase:
 @require_safe
 @for_people
 def sent_file(request: HttpRequest, receipt: str, number: int) -> HttpResponseBase:
-    paths = submission_of(request, receipt).paths
-    if number >= len(paths) or not paths[number].is_file():
+    submission = submission_of(request, receipt)
+    if number >= len(submission.files):
         raise Http404
-    return FileResponse(paths[number].open("rb"), as_attachment=True, content_type="application/octet-stream")
+    with suppress(FileNotFoundError):
+        return _download(submission.paths[number], submission.paths[number].name)
+    found = uploads.in_store(uploads.rows_of(submission))
+    if found is None or not all(kept.path.is_file() for kept in found.files.values()):
+        raise RefusalError(404, "This upload's files are no longer kept.")
+    sent = submission.files[number]
+    if same := next((kept for kept in found.files.values() if kept.sha256 == sent["sha256"]), None):
+        return _download(same.path, sent["name"])
+    disposition = f'attachment; filename="{submission.given_receipt}.tar"'
+    headers = {"Content-Type": "application/x-tar", "Content-Disposition": disposition}
+    return StreamingHttpResponse(found.as_tar(), headers=headers)
 
 
 @require_safe
