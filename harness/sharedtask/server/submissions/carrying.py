@@ -10,11 +10,12 @@ from django.utils import timezone
 from sharedtask.evaluation.results import current_results
 from sharedtask.evaluation.shares import ready_for_shares
 from sharedtask.evaluation.workers import Workers
-from sharedtask.files import digest, link_or_copy
+from sharedtask.files import digest
 from sharedtask.phases.parts import part_of
 from sharedtask.phases.schedule import PhaseTable
 from sharedtask.server.locks import one_writer
 from sharedtask.server.models import CARRIED_KEY, WAITING, Grant, Lane, State, Submission
+from sharedtask.server.submissions import uploads
 from sharedtask.server.submissions.allowance import COUNTED, Usage
 from sharedtask.server.submissions.receipts import save_row
 
@@ -91,11 +92,7 @@ def _send_again(sent: Submission, table: PhaseTable) -> None:
         lane=Lane.PROGRAMS,
         **table.columns,
     )
-    row.files_folder.mkdir(parents=True)
-    for source, target in zip(sent.paths, row.paths, strict=True):
-        # Without its files it ends in an error, which the organiser sees.
-        if source.is_file():
-            link_or_copy(source, target)
+    uploads.send_again(sent, row)
     with one_writer():
         has_room = Usage(sent.team, timezone.now()).allowance(table).left_total != 0
         own = _rows(table).filter(team=sent.team, state__in=COUNTED, run_id__iexact=sent.run_id)

@@ -1,5 +1,6 @@
 """An upload stays only while the store does not have what it holds. Its download then comes from there."""
 
+import os
 import shutil
 import tarfile
 from collections.abc import Iterator, Sequence
@@ -11,7 +12,7 @@ from django.conf import settings
 
 from sharedtask.cache import remembered_digest
 from sharedtask.execution.provenance import KEPT_PROGRAM
-from sharedtask.files import safe_name
+from sharedtask.files import file_digest, link_or_copy, safe_name
 from sharedtask.reading.archives import bare_name
 from sharedtask.server.locks import BACKUP, holding
 from sharedtask.server.models import State, Submission
@@ -63,11 +64,13 @@ def _program(key: str) -> InStore:
     programs = settings.SETUP.campaign.store.programs
     contents = programs.contents(key)
     executables = set(contents.executables)
+    # Code that lies all in one folder would lose that folder when it is unpacked again.
+    top = "program/" if all("/" in name for name in contents.files) else ""
     files = {
-        name: Kept(programs.file(sha256), sha256, name in executables)
+        top + name: Kept(programs.file(sha256), sha256, name in executables)
         for name, sha256 in contents.files.items()
     }
-    return InStore(files, contents.links)
+    return InStore(files, {top + name: target for name, target in contents.links.items()})
 
 
 def _answers(row: Submission, stored: StoredRun) -> Iterator[tuple[str, Kept]]:
@@ -105,6 +108,22 @@ def is_all_accepted(rows: Rows) -> bool:
 def is_safe_in_store(rows: Rows) -> bool:
     """Whether each of the accepted rows has its files there, as they were."""
     return all((found := in_store([row])) and found.is_sound() for row in rows if row.state == State.ACCEPTED)
+
+
+def send_again(sent: Submission, row: Submission) -> None:
+    """Gives a new row the files of an accepted program. If they are lost, the row will end in an error."""
+    row.files_folder.mkdir(parents=True)
+    if sent.has_files:
+        for source, target in zip(sent.paths, row.paths, strict=True):
+            if source.is_file():
+                link_or_copy(source, target)
+    elif (found := in_store([sent])) and found.is_sound():
+        packed = row.files_folder / "program.tar"
+        with packed.open("wb") as stream:
+            stream.writelines(found.as_tar())
+            stream.flush()
+            os.fsync(stream.fileno())
+        row.files = [{"name": packed.name, "bytes": packed.stat().st_size, "sha256": file_digest(packed)}]
 
 
 def remove(submission: Submission) -> None:
