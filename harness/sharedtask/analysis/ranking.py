@@ -42,6 +42,8 @@ def why_no_ranges(table: Table) -> str | None:
     measure = table.official
     if measure.descriptive:
         return f"{measure.name} describes a run, and no value of it is the best"
+    if measure.name in table.untested and measure.is_function:
+        return table.untested[measure.name]
     if measure.name in table.untested:
         return f"there are no scores of {measure.name} for each {table.scoring.unit[0]}"
     if not measure.tested:

@@ -79,7 +79,7 @@ def untestable(measures: Sequence[Measure], ranked: Sequence[Row]) -> dict[str, 
         if faults and (
             all(faults) or 2 * len(lasting) > len(faults) or 2 * faults.count(SHUFFLED) >= len(faults)
         ):
-            found[name] = max(lasting, key=lasting.count, default=PENDING)
+            found[name] = SHUFFLED if SHUFFLED in faults else max(lasting, key=lasting.count, default=PENDING)
     return found
 
 

@@ -23,7 +23,10 @@ NEEDLESS = (
     "start_date",
     "competition_type",
     "auto_run_submissions",
-    "show_detailed_results_in_submission_panel",
+    "hide_prediction_output",
+    "hide_score_output",
+    "is_public",
+    "status",
 )
 
 
@@ -50,9 +53,14 @@ def _closing_notes(competition: Competition, specs: Sequence[Spec]) -> list[str]
         )
     if competition.leaderboards[0].submission_rule.lower().endswith("multiple"):
         notes.append("A leaderboard here shows one run for each team, and not several.")
-    unused = [key for key, value in (competition.model_extra or {}).items() if value and key not in NEEDLESS]
-    if unused:
-        notes.append(f"These settings have no counterpart: {some(unused, 30)}.")
+    if several := [phase.name for phase in competition.phases if phase.tasks[1:]]:
+        notes.append(
+            f"Each task of {some(several)} has a leaderboard of its own. One upload of code can go to all "
+            "that share a scorer, but results are sent to each."
+        )
+    extras = [each.model_extra or {} for each in (competition, *competition.phases)]
+    if unused := {key for extra in extras for key, value in extra.items() if value and key not in NEEDLESS}:
+        notes.append(f"These settings have no counterpart: {some(sorted(unused), 30)}.")
     return notes
 
 

@@ -134,6 +134,7 @@ class Competition(Part):
     docker_image: str = "codalab/codalab-legacy:py37"
     registration_auto_approve: bool = False
     enable_detailed_results: bool = False
+    show_detailed_results_in_submission_panel: bool = True
     make_input_data_available: bool = False
     pages: list[Page] = []
     tasks: list[Task] = Field(min_length=1)

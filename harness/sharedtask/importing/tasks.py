@@ -146,7 +146,8 @@ class _Writer:
                 scorer=folder,
                 source="\n".join(path.read_text(encoding="utf-8", errors="replace") for path in small),
                 columns=_columns(self.competition),
-                detailed_results=self.competition.enable_detailed_results,
+                detailed_results=self.competition.enable_detailed_results
+                and self.competition.show_detailed_results_in_submission_panel,
             )
         return self.specs[folder]
 

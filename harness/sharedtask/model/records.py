@@ -21,7 +21,7 @@ METHOD = 2
 # Among a run's counts, the units on which its functions were computed.
 FUNCTION_UNITS = "(units of functions)"
 # Two faults of a jackknife.
-PENDING = "they are still being computed"
+PENDING = "the tests are still being computed"
 SHUFFLED = "the score changes when the units are shuffled, so the spec's `units` does not fit the scorer"
 BASELINE_TEAM = "baseline"
 # Ends the name of a baseline whose own name an earlier submission has taken.

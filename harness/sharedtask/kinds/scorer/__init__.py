@@ -282,7 +282,8 @@ class ScoringProgram(Kind["Dataset", AnswerFiles]):
         return self.parse_bytes(text.encode(), manifest, problems)
 
     def parse_bytes(self, content: bytes, manifest: Manifest, problems: Problems) -> Answer[AnswerFiles]:
-        required = "answer_name" in self.model_fields_set and not problems.stored
+        is_code = self.ingestion_only_during_scoring
+        required = "answer_name" in self.model_fields_set and not (problems.stored or is_code)
         files = answer_files(content, manifest["answer_name"], required, problems)
         hashes = {name: sha256(inside) for name, inside in files.items() if name != TIMING}
         return Answer(files, canonical=digest(hashes))

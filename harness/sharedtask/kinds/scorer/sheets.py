@@ -37,6 +37,17 @@ class Sheet:
             end -= 1
         return replace(self, records=self.records[:end])
 
+    def read_like(self, truth: "Sheet") -> "Sheet":
+        """Whether a first row is a header is a guess, which the truth's number of rows can correct."""
+        surplus = len(self.records) - len(truth.records)
+        if surplus == -1 and self.header and self.header.strip() != truth.header.strip():
+            head = self.head.removesuffix(self.header + self.glue)
+            return replace(self, records=[self.header, *self.records], head=head, header="")
+        if surplus == 1 and truth.header and not self.header:
+            first, *rest = self.records
+            return replace(self, records=rest, head=self.head + first + self.glue, header=first)
+        return self
+
     @cached_property
     def columns(self) -> dict[str, list[str]]:
         """The first columns of a table or of JSON objects, by name. None where a record has one value."""

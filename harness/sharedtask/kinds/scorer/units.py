@@ -88,6 +88,7 @@ class _Set:
 
     units: Sequence[str]
     ids: Sequence[str] | None
+    first: Sheet
 
     def units_of(self, name: str, sheet: Sheet, noun: str) -> Sequence[str] | None:
         """None where the file is about something else."""
@@ -112,7 +113,7 @@ def _set_of(sheet: Sheet, prefix: str) -> _Set:
     # A unit keeps its name, and so its share, when the truth is corrected.
     by_id = ids and all(len(each) <= LONGEST_NAME and each.isprintable() for each in ids)
     names = ids if ids and by_id else range(1, len(sheet.records) + 1)
-    return _Set([f"{prefix}{name}" for name in names], ids)
+    return _Set([f"{prefix}{name}" for name in names], ids, sheet)
 
 
 class Cutter:
@@ -158,7 +159,7 @@ class Cutter:
         for each in self._sets:
             before = len(divided.sheets)
             for name in sorted(sheets.keys() - divided.sheets.keys()):
-                sheet = sheets[name].trimmed(len(each.units))
+                sheet = sheets[name].trimmed(len(each.units)).read_like(each.first)
                 if units := each.units_of(name, sheet, self._noun):
                     divided.sheets[name] = (sheet, units)
             if len(divided.sheets) == before:

@@ -1,0 +1,79 @@
+"""The organiser's ingestion program runs a team's code, before the scorer or beside it."""
+
+from pathlib import Path
+
+import pytest
+
+from bundles import ALWAYS_ODD, MODEL, NUMBERS, folder, labels, parity_task
+from support import by_run, cli, stored_run, write
+
+pytestmark = pytest.mark.usefixtures("bubblewrap")
+# Says which files of the truth's name it can find, in all that a task's programs are given.
+LOOKING = """
+import os
+roots = ["/app", "/sandbox", "/tmp", os.getcwd() + "/.."]
+print("found:", [n for root in roots for _, _, names in os.walk(root) for n in names if n == "labels.txt"])
+"""
+ASKING = """
+import json, os, time
+truth = open("/app/input/ref/labels.txt").read().split()
+open("/app/shared/start", "w").close()
+while not os.path.exists("/app/shared/reply"):
+    time.sleep(0.01)
+answer = open("/app/shared/reply").read().split()
+right = sum(a == b for a, b in zip(answer, truth, strict=True))
+json.dump({"accuracy": right / len(truth)}, open("/app/output/scores.json", "w"))
+"""
+REPLYING = """
+import os, sys, time
+sys.path.insert(0, "/app/ingested_program")
+while not os.path.exists("/app/shared/start"):
+    time.sleep(0.01)
+from model import predict
+numbers = map(int, open("/app/input_data/numbers.txt").read().split())
+with open("/app/shared/draft", "w") as draft:
+    draft.write(" ".join(map(predict, numbers)))
+os.rename("/app/shared/draft", "/app/shared/reply")
+"""
+
+
+def code(name, text):
+    return folder(Path(name), {"model.py": text})
+
+
+def test_code_with_no_manifest_is_run_and_timed_and_never_sees_the_truth(campaign):
+    spec = parity_task(Path()) / "tasks/toy.toml"
+    write(spec, spec.read_text().replace('["accuracy"]', '["accuracy", "seconds"]'))
+    campaign.run("toy", code("looker", LOOKING + MODEL), dataset="dev", team="a")
+    row = by_run(campaign.table("toy", dataset="dev"))["a_looker"]
+    wall_seconds = stored_run("a_looker")["cases"]["all"]["usage"]["wall_seconds"]
+    assert (row["accuracy"], row["seconds"]) == (1, pytest.approx(wall_seconds, abs=1e-5))
+    assert next(Path("runs").glob("toy/dev/a_looker/cases/*/stdout.log")).read_text() == "found: []\n"
+
+
+def test_code_is_held_to_the_budget(campaign):
+    spec = parity_task(Path()) / "tasks/toy.toml"
+    write(spec, spec.read_text().replace("wall_seconds = 20", "wall_seconds = 0.5"))
+    campaign.run("toy", code("sleeper", "import time\ntime.sleep(60)"), dataset="dev", team="a")
+    assert stored_run("a_sleeper")["outcome"] == "timeout"
+
+
+def test_during_scoring_the_two_talk_through_one_folder_and_share_nothing_else(campaign):
+    scorer = {"metadata": "command: python score.py", "score.py": ASKING}
+    ingestion = {"metadata": "command: python -u ingest.py", "ingest.py": REPLYING}
+    parity_task(Path(), "ingestion_only_during_scoring = true", scorer=scorer, ingestion=ingestion)
+    linking = 'import os\nos.symlink("/app/input/ref/labels.txt", "/app/shared/reply")\n'
+    for name, text in {"looker": LOOKING + ALWAYS_ODD, "linker": linking + ALWAYS_ODD}.items():
+        campaign.run("toy", code(name, text), dataset="dev", team="a")
+    rows = by_run(campaign.table("toy", dataset="dev"))
+    assert rows["a_looker"]["accuracy"] == pytest.approx(labels().count("odd") / len(NUMBERS))
+    assert "found: []" in Path("runs/.private/runs/toy/dev/a_looker/scorer.log").read_text()
+    assert rows["a_linker"]["outcome"] == "invalid"
+
+
+def test_the_terminal_counts_no_file_as_valid_that_the_scorer_refuses_or_fails_on():
+    parity_task(Path(), ingestion=None)
+    files = folder(Path("sent"), {"good.txt": labels(), "unsure.txt": "maybe", "short.txt": "odd\nodd\n"})
+    said = cli("add", "toy", files, "--dataset", "dev", code=1).stdout
+    assert "Answer odd or even." in said and "(2 lines)" in said
+    assert "3 files: 1 valid, 1 rejected, 1 on which the scorer failed." in said
