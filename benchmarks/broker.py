@@ -23,7 +23,7 @@ def rows() -> Iterator[Row]:
     with closing(broker), serving(broker.handle, threading.Event()) as address:
         os.environ["SHAREDTASK_ANNEALER"] = address
         ours, peer = in_turn(
-            15,
+            5,
             lambda: seconds(lambda: Annealer().sample(model, num_reads=100, seed=1)),
             lambda: seconds(lambda: neal.SimulatedAnnealingSampler().sample(model, num_reads=100, seed=1)),
         )

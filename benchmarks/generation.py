@@ -14,11 +14,10 @@ REFERENCE = "Online-A"
 TABLE = ("table", "generation", "--reference", REFERENCE, "--format", "json")
 
 
-def _add_and_table(folder: Path) -> Process:
+def _add_and_table(folder: Path) -> float:
     remove("runs", "cache")
     added = sharedtask("add", "generation", folder / "runs", "--dataset", "wmt22-de-en")
-    table = sharedtask(*TABLE)
-    return Process(added.seconds + table.seconds, max(added.megabytes, table.megabytes), table.output)
+    return added.seconds + sharedtask(*TABLE).seconds
 
 
 def _sacrebleu(folder: Path, jobs: int) -> Process:
@@ -44,9 +43,9 @@ def rows() -> Iterator[Row]:
     folder = Path(os.environ.get("SHAREDTASK_DATA", "")) / "wmt22-de-en"
     if not (folder / "runs").is_dir():
         raise SystemExit("The topic generation needs wmt22-de-en, with its runs, in SHAREDTASK_DATA.")
-    ours = _add_and_table(folder)
+    (ours,) = in_turn(3, lambda: _add_and_table(folder))
     (again,) = in_turn(3, lambda: sharedtask(*TABLE).seconds)
     peer = _sacrebleu(folder, jobs=len(usable_cpus()))
-    _check_same_results(ours, peer)
-    yield Row("Nine systems: `add`, then the table", ours.seconds, "`sacrebleu --paired-ar`", peer.seconds)
-    yield Row("The table again", again, "the first time", ours.seconds)
+    _check_same_results(sharedtask(*TABLE), peer)
+    yield Row("Nine systems: `add`, then the table", ours, "`sacrebleu --paired-ar`", peer.seconds)
+    yield Row("The table again", again, "the first time", ours)

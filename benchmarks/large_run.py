@@ -16,5 +16,5 @@ def _add(topics: int) -> Process:
 
 def rows() -> Iterator[Row]:
     tenth, whole = _add(TOPICS // 10), _add(TOPICS)
-    yield Row("`add`, 6,980 topics × 1,000 documents: time", whole.seconds, "a tenth of it", tenth.seconds)
+    yield Row("`add`, one run of MS MARCO's size: time", whole.seconds, "a tenth of it", tenth.seconds)
     yield Row("The same: memory", whole.megabytes, "a tenth of it", tenth.megabytes, "MB")

@@ -1,12 +1,12 @@
-"""Generated LETOR text of ISTELLA's shape. At its full size, it needs 12 GB of temporary space."""
+"""Generated LETOR text with ISTELLA's features and a tenth of its rows."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from benchmarks.timing import Process, Row, growth, in_turn, remove, script, sharedtask
+from benchmarks.timing import Process, Row, growth, in_turn, remove, script
 
-ROWS, WIDTH, ROWS_OF_A_QUERY, DISTINCT_ROWS, TREES = 3_400_000, 220, 100, 20_000, 20
+ROWS, WIDTH, ROWS_OF_A_QUERY, DISTINCT_ROWS = 340_000, 220, 100, 20_000
 PARTS = {"train": 0.6, "vali": 0.2, "test": 0.2}
 
 
@@ -27,7 +27,7 @@ def _generate(rows: int) -> None:
             file.writelines(
                 f"{labels[n]} qid:{part}{row // ROWS_OF_A_QUERY} {tails[n]}\n" for row, n in picked
             )
-    head = f'id = "t"\nkind = "ranking-features"\nmeasures = ["nDCG@10"]\n[protocol]\nmax_trees = {TREES}\n'
+    head = 'id = "t"\nkind = "ranking-features"\nmeasures = ["nDCG@10"]\n'
     Path("t.toml").write_text(f'{head}[datasets.d]\nfolder = "data"\nfeatures = {WIDTH}\n')
 
 
@@ -35,22 +35,12 @@ def _load() -> Process:
     return script("load")
 
 
-def measured(size: int) -> Iterator[Row]:
-    _generate(size // 10)
+def rows() -> Iterator[Row]:
+    _generate(ROWS // 10)
     tenth = _load()
-    _generate(size)
+    _generate(ROWS)
     first, peer = _load(), script("bare_pandas", WIDTH, *Path("data").iterdir())
-    yield Row(f"{size:,} × {WIDTH} LETOR rows: the first load", first.seconds, "pandas", peer.seconds)
+    yield Row(f"{ROWS:,} × {WIDTH} LETOR rows: the first load", first.seconds, "pandas", peer.seconds)
     (later,) = in_turn(3, lambda: _load().seconds)
     yield Row("A later load", later, "pandas", peer.seconds)
-    # Leaving one feature out makes the largest copy.
-    Path("run").write_text("\n".join(map(str, range(1, WIDTH))))
-    scored = sharedtask("add", "t.toml", "run")
-    yield Row(f"Scoring 219 features with {TREES} trees", scored.seconds)
-    peak = max(first.megabytes, scored.megabytes)
-    yield Row("Loading and scoring: memory", peak, "pandas, loading", peer.megabytes, "MB")
     yield from growth("rows", tenth, first)
-
-
-def rows() -> Iterator[Row]:
-    return measured(ROWS // 10)

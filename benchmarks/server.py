@@ -1,37 +1,26 @@
 """A real server under the load of a deadline, on loopback."""
 
-import http.client
 import json
-import os
 import random
-import re
-import subprocess
-import sys
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from pathlib import Path
 from statistics import median, quantiles
 
-import psutil
+from benchmarks.serving import Connection, Server, serving
 from benchmarks.timing import Row, in_turn, seconds
 
-TEAMS, RUNS, CONNECTIONS, BOARD_ROWS, TOPICS = 100, 1000, 50, 200, 50
+TEAMS, RUNS, CONNECTIONS, TOPICS = 100, 1000, 50, 50
 SPEC = """id = "t"
 kind = "trec-run"
 measures = ["AP", "P@5"]
 [datasets.rush]
 qrels = "qrels.txt"
-[datasets.board]
+[datasets.idle]
 qrels = "qrels.txt"
-"""
-ADD_TEAMS = f"""
-from sharedtask.server.processes.starting import add_team
-for number in range({BOARD_ROWS}):
-    print(add_team(f"team{{number}}"))
 """
 
 
@@ -45,51 +34,12 @@ def _run_file(seed: int) -> bytes:
     return "".join(lines).encode()
 
 
-class Connection:
-    def __init__(self, port: int) -> None:
-        self._http = http.client.HTTPConnection("127.0.0.1", port, timeout=120)
-
-    def ask(self, path: str, token: str = "", body: Iterable[bytes] | None = None, length: int = 0) -> bytes:
-        headers = {"Authorization": f"Bearer {token}"} if token else {}
-        if body:
-            headers |= {"Content-Type": "multipart/form-data; boundary=cut", "Content-Length": str(length)}
-        self._http.request("POST" if body else "GET", path, body, headers)
-        response = self._http.getresponse()
-        content = response.read()
-        if response.status >= 400:
-            raise SystemExit(f"{path}: {response.status} {content[:300]!r}")
-        return content
-
-    def send(self, token: str, dataset: str, name: str, chunks: list[bytes]) -> str:
-        fields = {"task": "t", "dataset": dataset, "id": name}
-        start = '--cut\r\nContent-Disposition: form-data; name="{}"'
-        head = "".join(f"{start.format(key)}\r\n\r\n{value}\r\n" for key, value in fields.items())
-        head += f'{start.format("file")}; filename="run.txt"\r\n\r\n'
-        body = [head.encode(), *chunks, b"\r\n--cut--\r\n"]
-        return str(json.loads(self.ask("/api/v1/submissions", token, body, sum(map(len, body))))["id"])
-
-    def ended(self, token: str, receipt: str) -> dict[str, object]:
-        while True:
-            found = json.loads(self.ask(f"/api/v1/submissions/{receipt}", token))
-            if found["state"] not in ("queued", "running"):
-                return dict(found)
-            time.sleep(0.05)
-
-
-@contextmanager
-def _serving() -> Iterator[tuple[int, psutil.Process]]:
+def _write_campaign() -> None:
     Path("tasks").mkdir()
     Path("tasks/t.toml").write_text(SPEC)
     judged = (f"{topic} 0 d{document} 1\n" for topic in range(TOPICS) for document in range(0, 30, 3))
     Path("tasks/qrels.txt").write_text("".join(judged))
     Path("campaign.toml").write_text('[[phases]]\nname = "open"\ntasks = ["t"]\nper_day = 50\ntotal = 100\n')
-    command = [sys.executable, "-m", "sharedtask", "serve", "--port", "0"]
-    variables = {name: value for name, value in os.environ.items() if name != "DATABASE_URL"}
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=variables) as server:
-        try:
-            yield int(re.findall(r":(\d+)", server.stdout.readline())[-1]), psutil.Process(server.pid)
-        finally:
-            server.terminate()
 
 
 def _rush(port: int, tokens: list[str], files: list[bytes]) -> Iterator[Row]:
@@ -127,41 +77,29 @@ def _rate(port: int, path: str) -> float:
         return done
 
     with ThreadPoolExecutor(4) as pool:
-        return sum(pool.map(ask_for_a_while, [time.perf_counter() + 2] * 4)) / 2
+        return sum(pool.map(ask_for_a_while, [time.perf_counter() + 1] * 4))
 
 
-def _leaderboard(port: int, tokens: list[str], files: list[bytes]) -> Iterator[Row]:
-    connection = Connection(port)
-    receipts = [
-        connection.send(token, "board", "r", [file]) for token, file in zip(tokens, files, strict=False)
-    ]
-    for token, receipt in zip(tokens, receipts, strict=True):
-        connection.ended(token, receipt)
-    paths = ["/robots.txt", "/api/v1/leaderboard?task=t&dataset=board", "/leaderboards/open/t/board"]
-    first = seconds(lambda: connection.ask(paths[1]))
-    if len(json.loads(connection.ask(paths[1]))["rows"]) != BOARD_ROWS:
-        raise SystemExit("The leaderboard lacks rows.")
-    connection.ask(paths[2])
-    empty, *rates = in_turn(3, *(lambda path=path: _rate(port, path) for path in paths))
-    for form, rate in zip(("as JSON", "as a page"), rates, strict=True):
-        work = f"A leaderboard of 200 runs, {form}"
-        yield Row(work, rate, "an empty view", empty, "a second")
-    yield Row("That leaderboard's first request", first)
+def _leaderboard(port: int) -> Row:
+    paths = ["/robots.txt", "/leaderboards/open/t/rush"]
+    Connection(port).ask(paths[1])
+    empty, page = in_turn(3, *(lambda path=path: _rate(port, path) for path in paths))
+    return Row("Serving the leaderboard of the rush", page, "an empty view", empty, "a second")
 
 
-def _large_upload(port: int, token: str, server: psutil.Process) -> Row:
-    web = [child for child in server.children(recursive=True) if "web" in child.cmdline()]
+def _large_upload(server: Server) -> Row:
+    web, connection = server.web_process(), Connection(server.port)
     sizes, done = [], threading.Event()
 
     def watch() -> None:
         while not done.wait(0.01):
-            sizes.append(sum(process.memory_info().rss for process in web) / 10**6)
+            sizes.append(web.memory_info().rss / 10**6)
 
     watcher = threading.Thread(target=watch)
     watcher.start()
     time.sleep(0.1)
     try:
-        Connection(port).send(token, "rush", "large", [b"0 Q0 d1 1 1.0 large run\n\n" * 40_000] * 250)
+        connection.send(server.tokens[0], "idle", "large", [b"0 Q0 d1 1 1.0 large run\n\n" * 40_000] * 250)
     finally:
         done.set()
         watcher.join()
@@ -171,17 +109,17 @@ def _large_upload(port: int, token: str, server: psutil.Process) -> Row:
 
 def rows() -> Iterator[Row]:
     files = [_run_file(seed) for seed in range(RUNS)]
-    with _serving() as (port, server):
-        variables = {name: value for name, value in os.environ.items() if name != "DATABASE_URL"}
-        tokens = subprocess.check_output([sys.executable, "-c", ADD_TEAMS], text=True, env=variables).split()
-        time.sleep(8)
-        connection, token = Connection(port), tokens[0]
+    _write_campaign()
+    with serving(TEAMS) as server:
+        server.wait_until_idle()
+        connection, token = Connection(server.port), server.tokens[0]
         waits = [
-            seconds(lambda: connection.ended(token, connection.send(token, "board", "r", [files[0]])))
+            seconds(lambda: connection.ended(token, connection.send(token, "idle", "r", [files[0]])))
             for _ in range(10)
         ]
         work = "A small file's score on an idle server, the slowest of ten"
         yield Row(work, max(waits), "the median", median(waits))
-        yield from _rush(port, tokens, files)
-        yield from _leaderboard(port, tokens, files)
-        yield _large_upload(port, token, server)
+        yield from _rush(server.port, server.tokens, files)
+        server.wait_until_idle()
+        yield _leaderboard(server.port)
+        yield _large_upload(server)

@@ -22,7 +22,7 @@ class Row:
 
     def __str__(self) -> str:
         def figure(value: float) -> str:
-            return f"{value:,.0f}" if value >= 100 else f"{value:#.3g}"
+            return f"{value:,.0f}" if value >= 99.95 else f"{value:#.3g}"
 
         peer = (f"{figure(self.peer)} {self.unit}", figure(self.ours / self.peer)) if self.peer else ("", "")
         cells = [self.work, f"{figure(self.ours)} {self.unit}", self.beside, *peer]

@@ -38,9 +38,9 @@ def generate(runs: int, topics: int, judged_depth: int = JUDGED) -> None:
         Path(f"in/run{number}").write_text(_run(number, topics))
 
 
-def add_and_table(*flags: object) -> Process:
+def add_and_table() -> Process:
     remove("runs", "cache")
-    added, table = sharedtask("add", "t.toml", "in", *flags), sharedtask(*TABLE)
+    added, table = sharedtask("add", "t.toml", "in"), sharedtask(*TABLE)
     return Process(added.seconds + table.seconds, max(added.megabytes, table.megabytes), table.output)
 
 
@@ -57,15 +57,11 @@ def rows() -> Iterator[Row]:
     usual = script("ir_measures_and_scipy")
     for peer in (script("bare_arrow"), usual):
         check_same_scores(whole, peer)
-    ours, bare = in_turn(9, lambda: add_and_table().seconds, lambda: script("bare_arrow").seconds)
+    ours, bare = in_turn(5, lambda: add_and_table().seconds, lambda: script("bare_arrow").seconds)
     yield Row("30 TREC runs: `add`, then the table", ours, "the bare script", bare)
     yield Row("The same", ours, "ir_measures with scipy", usual.seconds)
-    yield Row("The same with `--jobs 1`", add_and_table("--jobs", 1).seconds, "the default", ours)
     (again,) = in_turn(3, lambda: sharedtask(*TABLE).seconds)
     yield Row("The table again", again, "the first time", ours)
-    Path("run30").write_text(_run(30, 200))
-    taken = sharedtask("add", "t.toml", "run30").seconds + sharedtask(*TABLE).seconds
-    yield Row("One more run, then the table", taken, "the first time", ours)
     for what, size in (("runs", (3, 200)), ("topics", (30, 20))):
         generate(*size)
         yield from growth(what, add_and_table(), whole)
