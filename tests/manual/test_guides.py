@@ -53,10 +53,12 @@ def test_the_organisers_guide_leads_from_a_labelled_test_set_to_released_results
     folder = Path("campaign").absolute()
     spec = folder / "tasks/my-track.toml"
     write(spec, spec.read_text().partition("[datasets.synthetic]")[0] + dataset)
-    labels = random.Random(0).choices(WORDS, k=100)
-    items = "id,text,label\n" + "".join(f"t{n},{label} {n},{label}\n" for n, label in enumerate(labels))
-    write(folder / "tasks/test.csv", items)
-    write(folder / "tasks/train.csv", items)
+    draw = random.Random(0)
+    for part in ("test", "train"):
+        rows = [
+            f"{part}{n},{label} {part} {n},{label}\n" for n, label in enumerate(draw.choices(WORDS, k=100))
+        ]
+        write(folder / f"tasks/{part}.csv", "id,text,label\n" + "".join(rows))
     assert "Task my-track on test" in shell(baseline, folder)
 
     write(folder / "campaign.toml", settings)
