@@ -287,11 +287,11 @@ def test_try_says_that_it_takes_no_image():
     assert "is an image, which runs only in the sandbox" in refused.stderr
 
 
-def test_a_scorer_cannot_be_an_image(campaign):
+def test_a_scorers_broken_image_is_the_organisers_error(campaign):
     image_program("tasks/judge", b"")
     write("tasks/truth.txt", "1\n")
     task = spec("scorer", ["error"], 'truth = "truth.txt"', tables='[protocol]\nscorer = "judge"')
-    with pytest.raises(SharedTaskError, match=r"program.toml:1: a scorer cannot be an image"):
+    with pytest.raises(SharedTaskError, match=r"organiser's programs cannot start.*not a whole tar file"):
         campaign.add(task, write("answer", "1\n"))
 
 

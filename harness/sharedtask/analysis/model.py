@@ -203,7 +203,10 @@ class Row:
 
     @property
     def sent(self) -> datetime | None:
-        return datetime.fromisoformat(self.run.created) if self.run and self.run.is_submission else None
+        """None for a baseline, and for a damaged run, whose date is lost."""
+        if self.run and self.run.is_submission and self.run.created:
+            return datetime.fromisoformat(self.run.created)
+        return None
 
     @property
     def about(self) -> About:
