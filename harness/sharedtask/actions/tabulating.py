@@ -62,6 +62,8 @@ class TableOptions:
     """The one team that a table is for."""
     phase: str | None = None
     unreleased: bool = False
+    all_tested: bool = True
+    """False lets a table of very many runs go without its tests."""
 
     @property
     def reader(self) -> Reader:
@@ -150,6 +152,7 @@ def _common_view(options: TableOptions, freeze: Freeze | None, public: bool) -> 
         per_team=cast(PerTeam | None, per_team or None),
         overall=cast(Overall | None, overall or None),
         where=where,
+        all_tested=options.all_tested,
     )
 
 

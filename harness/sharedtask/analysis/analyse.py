@@ -121,6 +121,13 @@ def _tested_table(table: Table) -> Table:
         # Every run that had a say in the choice counts in the corrections, so more runs buy no significance.
         family = {*chosen, *(run for runs in chosen.values() for run in runs)}
         table = _narrowed(table, family | {table.reference} if table.reference else family)
+        shown = {*chosen, table.reference} if table.reference else set(chosen)
+        if inference.is_tested_in_part(table) and family - shown:
+            table.family_runs = len(table.ranked)
+            table = _narrowed(table, shown)
+    elif not table.view.all_tested and inference.is_tested_in_part(table):
+        no_ranges = f"this list has more than {inference.MOST_RUNS_ALL_TESTED:,} runs"
+        return replace(table, no_ranges=no_ranges, reference=None, family_runs=len(table.ranked))
     if table.has_first_method:
         first_method.add_tests(table)
     else:
@@ -140,6 +147,15 @@ def _tested_table(table: Table) -> Table:
     for row in table.ranked:
         _at_same_size(table, row)
     return table
+
+
+def tested_among(table: Table, names: Collection[str]) -> Table:
+    """Of a table that went without its tests, these runs alone, tested as members of its family."""
+    rows = [replace(row, comparisons={}) for row in table.rows if row.name in names]
+    part = replace(table, rows=rows, matrices={}, samples={}, tests=dict(table.tests))
+    if len(part.ranked) > 1:
+        inference.add_tests(part)
+    return part
 
 
 def _for_team(results: TrackResults, view: View, team: str) -> Table:

@@ -1,5 +1,7 @@
 """The one matrix of p-values that a table's sentence, ranges, arrows, letters and comparisons all read."""
 
+import math
+
 import numpy as np
 
 from sharedtask.analysis import resampled
@@ -12,6 +14,9 @@ from sharedtask.stats import pairs as pair_tests
 from sharedtask.stats.corrections import adjusted
 from sharedtask.stats.randomised import Values
 
+MOST_RUNS_ALL_TESTED = 1000
+PAIR_BY_PAIR = ("sign-flip", "t", "corrected-t")
+
 
 def family_of(table: Table) -> Values:
     """The pairs of ranked rows that are corrected together."""
@@ -23,6 +28,17 @@ def family_of(table: Table) -> Values:
     return pair_tests.all_pairs(0)
 
 
+def is_tested_in_part(table: Table) -> bool:
+    """Whether the family is so large that only the pairs that are shown get a test.
+
+    The others count as p = 1, which can only raise an adjusted p. No other pair may have a say in a test.
+    """
+    settings = table.scoring.table
+    if table.has_first_method or settings.family != "all" or settings.margin or not table.official.tested:
+        return False
+    return len(table.ranked) > MOST_RUNS_ALL_TESTED and table.test_of(table.official) in PAIR_BY_PAIR
+
+
 def raw_p_values(table: Table, measure: Measure, pairs: Values) -> Values:
     method = table.method_of(measure)
     if resampled.shares_draws(table, measure, method.test):
@@ -32,20 +48,26 @@ def raw_p_values(table: Table, measure: Measure, pairs: Values) -> Values:
 
 def _matrix(table: Table, measure: Measure, pairs: Values) -> Matrix:
     runs, sample, method = len(table.ranked), table.sample(measure), table.method_of(measure)
-    p = raw_p_values(table, measure, pairs)
+    whole_family = math.comb(table.family_runs, 2)
+    tests = max(len(pairs), whole_family)
+    too_large = method.test == "sign-flip" and tests * pair_tests.width([sample]) > pair_tests.MOST_FLIPPED
+    if too_large and table.family_runs:
+        p = np.maximum(pair_tests.t_tests([sample], pairs)[1], pair_tests.floors([sample], pairs))
+    else:
+        p = raw_p_values(table, measure, pairs)
     favours = pair_tests.directions(sample, pairs, method)
     # The F test for folds can reject with no difference between the means, which says nothing of a ranking.
     p[(favours == 0) & (p < method.alpha)] = np.nan
-    if method.test == "sign-flip" and pair_tests.is_too_large_to_flip([sample], pairs):
+    if too_large:
         table.tests[measure.name] = "t"
-    corrected = p if "tukey" in method.test else adjusted(p, table.scoring.table.correction)
+    corrected = p if "tukey" in method.test else adjusted(p, table.scoring.table.correction, whole_family)
     direction = np.zeros((runs, runs), dtype=np.int8)
     direction[pairs[:, 0], pairs[:, 1]] = favours
     return Matrix(
         p=pair_tests.square(pairs, p, runs),
         adjusted=pair_tests.square(pairs, corrected, runs),
         direction=direction - direction.T,
-        tests=len(pairs),
+        tests=tests,
     )
 
 

@@ -94,6 +94,8 @@ class View:
     """The table holds what only the organiser may see so far."""
     dated: bool = False
     """Whether a column says when each run was sent."""
+    all_tested: bool = True
+    """False lets a table of very many runs go without its tests, which would take gigabytes."""
 
     @property
     def is_frozen(self) -> bool:
@@ -247,6 +249,8 @@ class Table:
     """The participants' runs, also those that a table with one row for each team leaves out."""
     no_ranges: str | None = None
     """Why the ranks have no ranges."""
+    family_runs: int = 0
+    """The number of runs in the family, where only the pairs of some of them are tested."""
     all_pairs: bool = False
     """Whether the table shows the p of every pair, and letters."""
     tests: dict[str, TestName] = field(default_factory=dict)

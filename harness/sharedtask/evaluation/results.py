@@ -43,6 +43,11 @@ def read_entry(
     )
 
 
+def entry_files(store: TrackStore, stored: StoredRun, scoring: Scoring) -> list[Path]:
+    """While these stay as they are, so does what `read_entry` says of this revision."""
+    return [*stored.changing_files(scoring.key), store.descriptions.path_of(stored.run.name)]
+
+
 def _changed_inputs(store: TrackStore, stored: StoredRun, scoring: Scoring) -> list[str]:
     changed: set[str] = set()
     for case, record in stored.run.cases.items():

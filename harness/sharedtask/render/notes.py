@@ -118,7 +118,11 @@ def _ranges_sentence(table: Table) -> list[str]:
     if len(ranged) == 1:
         return ["With one score to rank, its range needs no test."]
     if not table.has_first_method:
-        return [f"{range_meaning(table)}. All pairs of runs are tested: {test_sentence(table)}."]
+        tested = f"{range_meaning(table)}. All pairs of runs are tested: {test_sentence(table)}."
+        if not table.family_runs:
+            return [tested]
+        family = f"The correction counts the pairs of all {table.family_runs:,} runs that had a say"
+        return [tested, f"{family}, with p = 1 for those that are not shown."]
     test = "paired t-tests" if table.scoring.test_to_train is None else "corrected resampled t-tests"
     units = count(table.units, *table.scoring.unit)
     parts = [f"{range_meaning(table)} ({test} of all pairs, over {units}, with Holm's correction)."]

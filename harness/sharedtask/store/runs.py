@@ -101,6 +101,11 @@ class StoredRun:
     def _scores_path(self, key: str) -> Path:
         return self.folder / "scores" / f"{safe_name(key)}.json"
 
+    def changing_files(self, key: str) -> list[Path]:
+        """What can be written, or be damaged, after the record has been read."""
+        names = ("withdrawn", "accepted", "scores", *map(answer_path, self.run.cases))
+        return [self._scores_path(key), *(self.folder / name for name in names)]
+
     def scores(self, key: str) -> Scores | None:
         """None where they are missing or have changed, so that they are made again."""
         return None if fails_its_hash(self._scores_path(key)) else self.scores_as_found(key)

@@ -2,7 +2,6 @@
 
 import json
 import threading
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
@@ -12,11 +11,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from django.utils import timezone
 from markupsafe import Markup
 
-from sharedtask.evaluation.results import stored_results
-from sharedtask.evaluation.shares import ready_so_far
 from sharedtask.model.records import Entry, Place, TrackResults
 from sharedtask.phases import views
 from sharedtask.phases.schedule import PhaseTable
+from sharedtask.server.leaderboards.entries import entries_of
+from sharedtask.server.leaderboards.keeping import Kept
 from sharedtask.server.live import kept_open, schedule, stamps
 from sharedtask.server.models import Release, Team
 from sharedtask.server.refusals import RefusalError
@@ -27,8 +26,8 @@ from sharedtask.store.revision import revision_of
 if TYPE_CHECKING:
     from sharedtask.analysis.model import Row, Table
 
-# A board that takes longer than this to build is kept for a while, so that uploads get most of the process.
-QUICK_SECONDS = 2
+# With more runs, requests would wait long for a board, so it is built beside them.
+MOST_RUNS_WAITED_FOR = 100
 MOST_FILTERED = 16
 LAST_GOOD = (
     "The organiser is correcting this task's data or scoring. This is the table from before, and runs that "
@@ -178,7 +177,7 @@ def _live_results(table: PhaseTable) -> TrackResults | None:
         return None
     # From the spec, which may have changed since the scoring was stored.
     scoring = scoring.model_copy(update={"dataset_note": table.track.source.note})
-    results = ready_so_far(table.schedule.rules, stored_results(store, scoring), store)
+    results = entries_of(store.folder).results(table.schedule.rules, scoring)
     results = views.before_release(table.terms, results)
     if last_good:
         scoring = results.scoring.model_copy(update={"notes": [*results.scoring.notes, LAST_GOOD]})
@@ -195,7 +194,9 @@ def model_of(results: TrackResults, asked: Asked = LEADERBOARD) -> "Table | None
         return views.without_problems(entry).model_copy(update={"scores": scores})
 
     entries = [cleaned(entry) for entry in results.entries if entry.is_scored and not entry.withdrawn]
-    options = TableOptions(per_team=None if asked.every_run else "chosen", where=asked.where)
+    options = TableOptions(
+        per_team=None if asked.every_run else "chosen", where=asked.where, all_tested=False
+    )
     if not any(
         all(entry.about.tags.get(key.casefold()) == value for key, value in asked.where) for entry in entries
     ):
@@ -206,50 +207,43 @@ def model_of(results: TrackResults, asked: Asked = LEADERBOARD) -> "Table | None
     return model if model.ranked else None
 
 
-class _Kept:
-    """One board, and what it was built from."""
-
+class _KeptBoard(Kept[Board]):
     def __init__(self, table: PhaseTable, asked: Asked) -> None:
-        self.table, self._asked, self._freeze = table, asked, asked.freeze
+        super().__init__(follows_changes=asked == LEADERBOARD)
+        self.table = table
+        self._asked = asked
         self._folder = table.store.folder
-        self._lock = threading.Lock()
-        self._board: Board | None = None
-        self._built_from: object = None
         self._damaged: list[str] = []
-        self._rest_until = 0.0
 
-    def _state(self) -> object:
-        if self._freeze:
+    def state(self) -> object:
+        if self._asked.freeze:
             return len(corrections(self.table))
         # A folder that is put back by hand raises no revision number.
         return revision_of(self._folder), stamps([self._folder])
 
-    def _is_stale(self) -> bool:
-        if time.monotonic() < self._rest_until:
-            return False
-        found = (kept_open(self._folder).latest(name) for name in self._damaged)
-        return self._state() != self._built_from or any(not (run and run.damage()) for run in found)
+    def is_stale(self) -> bool:
+        found = kept_open(self._folder).latest_of(self._damaged).values() if self._damaged else ()
+        return super().is_stale() or any(not (run and run.damage()) for run in found)
 
-    def board(self) -> Board:
-        with self._lock:
-            if self._board is None or self._is_stale():
-                # Should the building fail, the old board is not taken for the new one.
-                self._board = None
-                self._built_from, start = self._state(), time.monotonic()
-                self._board = self._build()
-                took = time.monotonic() - start
-                self._rest_until = time.monotonic() + 3 * took if took > QUICK_SECONDS else 0
-            return self._board
+    def is_wanted(self) -> bool:
+        return schedule().tables.get(self.table.key) is self.table and not self.table.terms.freeze
 
-    def _build(self) -> Board:
-        table, freeze = self.table, self._freeze
+    def is_large(self, built: Board) -> bool:
+        return bool(built.model and len(built.model.submitted) > MOST_RUNS_WAITED_FOR)
+
+    def build(self) -> Board:
+        table, freeze = self.table, self._asked.freeze
         results = published_results(table, freeze) if freeze else _live_results(table)
         entries = results.entries if results and not freeze else []
         self._damaged = [entry.run.name for entry in entries if entry.damage]
         return Board(table, freeze, model_of(results, self._asked) if results else None)
 
+    def finish(self, built: Board) -> None:
+        for form in ("html", "json"):
+            getattr(built, form)
 
-_kept: dict[tuple[str, Asked], _Kept] = {}
+
+_kept: dict[tuple[str, Asked], _KeptBoard] = {}
 _keeping = threading.Lock()
 
 
@@ -263,8 +257,14 @@ def board(table: PhaseTable, asked: Asked = LEADERBOARD) -> Board:
         if kept is None or kept.table is not table:
             for old in [key for key in _kept if key[1].where][:-MOST_FILTERED]:
                 del _kept[old]
-            kept = _kept[table.key, asked] = _Kept(table, asked)
-    return kept.board()
+            kept = _kept[table.key, asked] = _KeptBoard(table, asked)
+    return kept.current()
+
+
+def is_behind(table: PhaseTable) -> bool:
+    """Whether the leaderboard that is served lacks a change to the table."""
+    kept = _kept.get((table.key, LEADERBOARD))
+    return bool(kept and not table.terms.freeze and kept.is_stale())
 
 
 def latest_board(table: PhaseTable, every_run: bool = False) -> Board:

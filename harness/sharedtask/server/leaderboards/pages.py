@@ -109,6 +109,7 @@ def download(request: HttpRequest, form: str, key: str) -> HttpResponse:
 @require_safe
 @for_anyone
 def compare(request: HttpRequest, key: str) -> HttpResponse:
+    from sharedtask.analysis.analyse import tested_among
     from sharedtask.analysis.head_to_head import head_to_head
     from sharedtask.render import head_to_head as words
 
@@ -116,10 +117,10 @@ def compare(request: HttpRequest, key: str) -> HttpResponse:
     asked = _asked(request, table)
     names = [request.GET.get("first", ""), request.GET.get("second", "")]
     model = boards.board(table, asked).model
+    every = boards.board(table, asked._replace(every_run=True)).model
     # The leaderboard's own p, where it has both runs.
     if not (model and set(names) <= {row.name for row in model.ranked}):
-        model = boards.board(table, asked._replace(every_run=True)).model
-    every = boards.board(table, asked._replace(every_run=True)).model
+        model = tested_among(every, names) if every and every.family_runs else every
     found = fault = None
     if model and all(names):
         try:

@@ -84,7 +84,7 @@ def overview(request: HttpRequest) -> HttpResponse:
     values = {
         "team": team,
         "standing": found,
-        "counted": {table: counted_run(table, team) for table in own_runs},
+        "counted": {table: counted_run(table, team, own) for table, own in own_runs.items()},
         "page": page,
         "submissions": list(map(Discloser(), page)),
         "own_runs": own_runs,

@@ -1,5 +1,6 @@
 """Where a team stands: in each table its rank, the run that counts, and what is left of its limits."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ from sharedtask.server.leaderboards import boards
 from sharedtask.server.live import schedule
 from sharedtask.server.models import Team
 from sharedtask.server.submissions.allowance import Caps, Usage
+from sharedtask.server.submissions.runs import TeamRun
 
 
 @dataclass(frozen=True)
@@ -49,13 +51,22 @@ def _why(table: PhaseTable, row: Row) -> str:
     return "it is your best on the public share" if on_share else "it is your best"
 
 
-def counted_run(table: PhaseTable, team: Team) -> Counted | None:
+def _lacks_a_change(table: PhaseTable, team: Team, rows: Sequence[Row], own: Sequence[TeamRun]) -> bool:
+    """A long leaderboard follows a few seconds after the team's act, and must not contradict it meanwhile."""
+    name = team.name.casefold()
+    listed = {(row.name, row.primary) for row in rows if row.run and (row.run.team or "").casefold() == name}
+    return listed != {(run.name, run.primary) for run in own if not run.withdrawn} and boards.is_behind(table)
+
+
+def counted_run(table: PhaseTable, team: Team, own: Sequence[TeamRun]) -> Counted | None:
     # Which run is best is itself a score.
     if "best" in steps_of(table.terms) and not table.terms.shows_own_scores:
         return None
     with suppress(SharedTaskError):
         board = boards.latest_board(table)
         if board.model and (row := board.row_of(team)):
+            if _lacks_a_change(table, team, board.model.submitted, own):
+                return None
             rank = None if table.terms.secrecy(timezone.now()) else row.rank
             return Counted(row.name, _why(table, row), rank, len(board.model.ranked))
     return None
