@@ -2,10 +2,11 @@
 
 import hashlib
 import json
+import marshal
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import quote
@@ -23,6 +24,12 @@ def sha256(content: bytes) -> str:
 def digest(*values: object) -> str:
     """The sha256 of values that JSON can hold."""
     return sha256(json.dumps(values, sort_keys=True).encode())
+
+
+def plain_digest(values: Iterable[object]) -> str:
+    """Several times as fast as `digest`, for Python's own numbers and texts, and lists or tuples of them."""
+    # Version 2 is the last that writes equal values alike, whether or not they are one object.
+    return sha256(marshal.dumps(list(values), 2))
 
 
 def file_digest(path: Path) -> str:

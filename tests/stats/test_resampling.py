@@ -87,7 +87,7 @@ def test_a_formula_that_does_not_fit_its_counts_says_so(text, message):
 def test_counts_are_small_however_many_labels_there_are():
     labels = [f"label{number}" for number in range(1000)]
     counts = Counts.of({unit: {"gold": {labels[unit * 7 % 1000]: 1}} for unit in range(1, 14_001)}, labels)
-    assert len(counts.packed) < 20_000
+    assert len(counts.rows) + len(counts.row_of_unit) < 20_000
     assert Counts.model_validate_json(counts.model_dump_json()) == counts
     assert counts.only({"3", "2"}).unpack().rows == [[[14], [1]], [[21], [1]]]
 

@@ -22,6 +22,7 @@ from sharedtask.phases.views import HiddenError, Reader, shown_to, without_probl
 from sharedtask.store.files import dump_sealed
 from sharedtask.store.layout import Store
 from sharedtask.store.runs import answer_path
+from sharedtask.store.unit_names import UnitNames
 
 INDEX = "archive.json"
 FORMATS = ("md", "csv", "json", "tex")
@@ -127,6 +128,8 @@ def _copy_runs(source: Store, target: Store, public: Sequence[_Public]) -> None:
                     (folder / path.relative_to(stored.folder)).parent.mkdir(parents=True, exist_ok=True)
                     shutil.copyfile(path, folder / path.relative_to(stored.folder))
                 write_whole(new.descriptions.path_of(stored.run.name), dump_sealed(entry.about))
+        if UnitNames(old.folder).folder.is_dir() and new.folder.is_dir():
+            shutil.copytree(UnitNames(old.folder).folder, UnitNames(new.folder).folder, dirs_exist_ok=True)
         if (old.folder / ".scoring.json").is_file() and new.folder.is_dir():
             shutil.copyfile(old.folder / ".scoring.json", new.folder / ".scoring.json")
     for name, tables in frozen.items():

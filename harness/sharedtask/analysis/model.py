@@ -1,6 +1,5 @@
 """A table of results: its rows, and everything that was inferred about them."""
 
-import math
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -10,6 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from sharedtask.analysis.summaries import AllRuns
+from sharedtask.model.by_unit import ByUnit
 from sharedtask.model.records import (
     FIRST_METHOD,
     About,
@@ -20,10 +20,9 @@ from sharedtask.model.records import (
     Run,
     Scores,
     Scoring,
-    UnitScores,
 )
 from sharedtask.model.spec import TestName
-from sharedtask.stats.measured import Measured, units_of
+from sharedtask.stats.measured import Measured, count_units
 from sharedtask.stats.paired import Method
 from sharedtask.stats.randomised import Values
 from sharedtask.stats.samples import Sample, bounds_of, sample_of
@@ -169,7 +168,7 @@ class Row:
     team: str | None
     status: str
     """ranked, failed, incomplete, stale, unscored, undefined, context, repeat, matched or chance."""
-    values: UnitScores
+    values: Mapping[str, Mapping[str, float | None]]
     entry: Entry | None = None
     """None for a row that a kind gives for comparison."""
     outcome: str | None = None
@@ -227,8 +226,7 @@ class Row:
         """The run's value, also of a measure that is not a mean."""
         if measure in self.totals:
             return self.totals[measure]
-        values = self.defined(measure).values()
-        return math.fsum(values) / len(values) if values else None
+        return ByUnit.of(self.values.get(measure, {})).mean
 
 
 @dataclass
@@ -334,7 +332,7 @@ class Table:
     @cached_property
     def units(self) -> int:
         first = [row.scores for row in self.ranked[:1] if row.scores]
-        return max((len(units_of(measure, run)) for run in first for measure in self.measures), default=0)
+        return max((count_units(measure, run) for run in first for measure in self.measures), default=0)
 
     @property
     def title(self) -> str:

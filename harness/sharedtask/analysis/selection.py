@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from sharedtask.analysis.model import PerTeam, Row
 from sharedtask.model.records import Entry, Scores, Shown, TrackResults
+from sharedtask.model.units import Units
 from sharedtask.phases.counting import primary_runs
 from sharedtask.stats.measured import on_units, units_of
 
@@ -36,14 +37,9 @@ def all_units(results: TrackResults) -> set[str]:
     """The units on which some run has a value of some measure that is given by unit."""
     measures = [measure for measure in results.scoring.measures if measure.tested]
     scores = [entry.scores for entry in results.entries if entry.scores]
-    # Counts cover the same units in every run, and take time to unpack.
-    counted = [each for each in scores if each.counts][:1]
-    return {
-        unit
-        for measure in measures
-        for each in (scores if measure.is_mean else counted)
-        for unit in units_of(measure, each)
-    }
+    # Most runs have the same units, which are then read once.
+    found = {Units.of(units_of(measure, each)) for measure in measures for each in scores}
+    return set().union(*found)
 
 
 def with_same_units(results: TrackResults) -> TrackResults:

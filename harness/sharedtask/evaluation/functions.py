@@ -1,7 +1,9 @@
 """Computes the measures that are functions, on all units or on some, from what a kind's `score` gave."""
 
+import itertools
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -9,6 +11,7 @@ import numpy as np
 from sharedtask.errors import MeasureError
 from sharedtask.model.predictions import Predictions
 from sharedtask.model.records import Jackknife, Measure
+from sharedtask.model.units import Units
 from sharedtask.stats.jackknife import Groups, jackknife
 from sharedtask.stats.randomised import Values
 
@@ -29,30 +32,36 @@ def _array(entries: Any) -> Values:
         return np.fromiter(entries, dtype=object)
 
 
-def _units(given: Predictions) -> list[str]:
+def _units(given: Predictions) -> Units:
     units = range(1, len(given.truth) + 1) if given.units is None else given.units
     if not len(units) == len(given.truth) == len(given.predicted):
         raise ValueError("The truth, the predictions and their units differ in length.")
-    return list(map(str, units))
+    return units if isinstance(units, Units) else Units.of(map(str, units))
 
 
-def _unit_of_row(cases: Sequence[Predictions]) -> list[str]:
-    found: list[str] = []
-    for units in map(_units, cases):
-        if found and not set(found).isdisjoint(units):
+def _unit_of_row(cases: Sequence[Predictions]) -> Units:
+    found, *later = map(_units, cases)
+    for units in later:
+        if not set(found).isdisjoint(units):
             raise MeasureError("The kind gives two cases a unit of the same name.")
-        found += units
+        found = Units.of([*found, *units])
     return found
 
 
-def _rows(cases: Sequence[Predictions], units: list[str], wanted: Collection[str] | None) -> _Rows:
+def _rows(cases: Sequence[Predictions], units: Units, wanted: Collection[str] | None) -> _Rows:
     truth = np.concatenate([_array(case.truth) for case in cases])
     predicted = np.concatenate([_array(case.predicted) for case in cases])
     if wanted is not None:
-        kept = [row for row, unit in enumerate(units) if unit in wanted]
-        truth, predicted, units = truth[kept], predicted[kept], [units[row] for row in kept]
-    groups = Groups.drawn(units)
+        units, kept = units.among(wanted)
+        truth, predicted = truth[kept], predicted[kept]
+    groups = _groups(units)
     return _Rows(truth, predicted, groups, groups.checksums(predicted))
+
+
+@lru_cache(maxsize=4)
+def _groups(unit_of_row: Units) -> Groups:
+    """All runs of a table have the same."""
+    return Groups.drawn(unit_of_row)
 
 
 def _on_rows(measure: Measure, rows: _Rows) -> Callable[[Values], Any]:
@@ -64,11 +73,11 @@ def _on_rows(measure: Measure, rows: _Rows) -> Callable[[Values], Any]:
 
 def computed(
     measures: Sequence[Measure], cases: Sequence[Mapping[str, Any]], only: Collection[str] | None = None
-) -> tuple[dict[str, Jackknife], list[str]]:
+) -> tuple[dict[str, Jackknife], Sequence[str]]:
     """Each measure on `only` these units or on all, and the names of all units."""
     wanted = None if only is None else set(only)
     found: dict[str, Jackknife] = {}
-    units: dict[str, None] = {}
+    units: list[Units] = []
     # Measures that were given the same predictions share their groups.
     shared: dict[tuple[int, ...], _Rows] = {}
     for measure in measures:
@@ -76,8 +85,10 @@ def computed(
         key = tuple(map(id, given))
         if key not in shared:
             unit_of_row = _unit_of_row(given)
-            units |= dict.fromkeys(unit_of_row)
+            units.append(unit_of_row)
             shared[key] = _rows(given, unit_of_row, wanted)
         rows = shared[key]
         found[measure.name] = jackknife(_on_rows(measure, rows), rows.groups, rows.answers, only is not None)
-    return found, list(units)
+    if len(units) == 1 and len(units[0].places) == len(units[0]):
+        return found, units[0]
+    return found, list(dict.fromkeys(itertools.chain(*units)))

@@ -33,7 +33,7 @@ def of_answers(track: Track, contents: Mapping[str, bytes], answered: Mapping[st
     marks: dict[object, Mark] = {}
     for case, content in contents.items():
         answer = parse_again(track, case, content, answered.get(case)).answer
-        found = answer and track.kind.marks(track.data, case, answer.value)
+        found = track.kind.marks(track.data, case, answer.value) if answer else None
         if found is None:
             return None
         marks |= {(case, unit): mark for unit, mark in found.items()}

@@ -7,7 +7,6 @@ from functools import partial
 from typing import Any
 
 from sharedtask.errors import count
-from sharedtask.files import digest
 from sharedtask.model.kind import Answer, Manifest
 from sharedtask.model.listing import Listing
 from sharedtask.model.track import Track
@@ -116,4 +115,4 @@ def _carried(track: Track, case: str, content: bytes, earlier: Listing, stored: 
         return Parsed(None, [Problem("error", None, message)])
     by_item = track.kind.by_item(parsed.answer.value, earlier)
     values = [by_item[row] for row in rows if row is not None]
-    return replace(parsed, answer=Answer(values, canonical=digest(values)))
+    return replace(parsed, answer=Answer(values, canonical=track.kind.canonical(values)))

@@ -1,6 +1,5 @@
 """The one path from an answer to a score. Whatever a kind raises on an answer belongs to that run."""
 
-import math
 import traceback
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -10,11 +9,12 @@ from typing import Any
 from sharedtask.errors import AnswerRefusedError, MeasureError, ScorerError, SetupError, SharedTaskError, some
 from sharedtask.evaluation.parsing import parse_again
 from sharedtask.files import digest, sha256
+from sharedtask.model.by_unit import ByUnit
 from sharedtask.model.counts import Counts
 from sharedtask.model.formula import Formula
 from sharedtask.model.kind import Answer, Reported
 from sharedtask.model.predictions import Predictions
-from sharedtask.model.records import FUNCTION_UNITS, Jackknife, Measure, Scores, UnitScores
+from sharedtask.model.records import FUNCTION_UNITS, Jackknife, Measure, Scores
 from sharedtask.model.track import Track
 
 # Above this, the sums and squares of a table's tests could overflow.
@@ -91,7 +91,7 @@ def _reported(found: Reported, only: Collection[str] | None, quick: bool) -> Sco
 def _joined(track: Track, cases: Sequence[Any], only: Collection[str] | None) -> Scores:
     """The values and counts of all cases together."""
     kind, measures = track.task.spec.kind, list(map(track.measure, track.measures))
-    values: UnitScores = {}
+    values: dict[str, ByUnit] = {}
     counts: dict[str, Counts] = {}
     for scored in cases:
         if lacking := [measure.name for measure in measures if measure.counts_name not in scored]:
@@ -102,10 +102,10 @@ def _joined(track: Track, cases: Sequence[Any], only: Collection[str] | None) ->
             if isinstance(units, Counts):
                 counts[name] = counts[name].joined(units) if name in counts else units
                 continue
-            merged = values.setdefault(name, {})
-            if merged.keys() & set(map(str, units)):
+            found = ByUnit.of(units).finite()
+            if name in values and values[name].keys() & found.keys():
                 raise MeasureError(f"The kind {kind} gives two cases a unit of the same name.")
-            merged |= {str(unit): _finite(value) for unit, value in units.items()}
+            values[name] = values[name].joined(found) if name in values else found
     for measure in measures:
         _check_formula(kind, measure, counts.get(measure.counts_name))
         if any(
@@ -145,15 +145,16 @@ def _check_formula(kind: str, measure: Measure, counts: Counts | None) -> None:
 
 
 def _check_range(scores: Scores) -> None:
-    by_name = [each.values() for each in (*scores.values.values(), scores.reported)]
-    for values in (*by_name, *([each.value, *each.without] for each in scores.functions.values())):
-        largest = max(map(abs, filter(None, values)), default=0)
+    import numpy as np
+
+    wholes = [
+        list(scores.reported.values()),
+        *([each.value, *each.without] for each in scores.functions.values()),
+    ]
+    for values in (*(ByUnit.of(each).array for each in scores.values.values()), *wholes):
+        largest = np.fmax.reduce(np.abs(np.asarray(values, dtype=float)), initial=0)
         if largest > LARGEST_SCORE:
             raise ScorerError(f"A score of size {largest:g} is above the limit of {LARGEST_SCORE:g}.")
-
-
-def _finite(value: float | None) -> float | None:
-    return float(value) if value is not None and math.isfinite(value) else None
 
 
 def score_answers(

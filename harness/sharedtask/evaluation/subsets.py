@@ -29,7 +29,7 @@ def lacking(scores: Scores, units: Collection[str]) -> list[str] | None:
     if FUNCTION_UNITS not in scores.counts:
         return None
     wanted = set(units)
-    every = scores.counts[FUNCTION_UNITS].unpack().units
+    every = scores.counts[FUNCTION_UNITS].units
     kept = [unit for unit in every if unit in wanted]
     return None if len(kept) == len(every) or units_key(kept) in scores.subsets else kept
 

@@ -213,7 +213,7 @@ class Trials:
         try:
             track = self._track(spec, dataset)
             whole = score_answers(track, {CASE: answer}, quick=True).scores
-            units = whole.counts[FUNCTION_UNITS].unpack().units if whole.functions else []
+            units = whole.counts[FUNCTION_UNITS].units if whole.functions else []
             half = (
                 score_answers(track, {CASE: answer}, only=units[::2], quick=True).scores if units else whole
             )

@@ -4,6 +4,7 @@ import json
 from abc import abstractmethod
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from json.encoder import encode_basestring_ascii
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Literal, TypeVar, cast
 
@@ -123,6 +124,10 @@ class ItemKind(Kind[Data, list[Value]]):
         """Reads an answer's cell, where that differs from the gold's. It also gets a function that warns."""
         return lambda cell, warn: self.read_cell(cell)
 
+    def read_column(self, cells: list[str], manifest: Manifest | None) -> list[Value] | None:
+        """All cells at once, where that is quicker and none needs a message. The gold has no manifest."""
+        return None
+
     def merge_columns(
         self, table: Table, free: Sequence[int], manifest: Manifest | None, problems: Problems
     ) -> Merged | None:
@@ -196,6 +201,7 @@ class ItemKind(Kind[Data, list[Value]]):
             lists=self.takes_lists,
             keeps_spaces=self.keeps_spaces,
             join=join,
+            read_column=lambda cells: self.read_column(cells, None),
         )
         return GoldReader(
             source,
@@ -308,7 +314,7 @@ class ItemKind(Kind[Data, list[Value]]):
             values = self.read_answer(content, manifest, problems)
         else:
             values = several_files.read_files(files, manifest, problems, self.read_answer)
-        return Answer(values, canonical=digest(values))
+        return Answer(values, canonical=self.canonical(values))
 
     def read_answer(self, content: bytes, manifest: Manifest, problems: Problems) -> list[Value]:
         """One file's values."""
@@ -323,6 +329,7 @@ class ItemKind(Kind[Data, list[Value]]):
             choose=lambda table, free, named, problems: self.choose_columns(
                 table, free, named, manifest, problems
             ),
+            read_column=lambda cells: self.read_column(cells, manifest),
         )
         return AnswerReader(manifest, cells, problems, self.most_rows(manifest), self.least_answered).read(
             content
@@ -372,6 +379,11 @@ def _public_columns(items: Items[Any]) -> dict[str, list[str]]:
     return {"text": items.texts, **items.inputs} if items.has_text else items.inputs
 
 
-def _json_lines(columns: Mapping[str, Sequence[object]]) -> str:
-    rows = zip(*columns.values(), strict=True)
-    return "".join(json.dumps(dict(zip(columns, row, strict=True))) + "\n" for row in rows)
+def _json_lines(columns: Mapping[str, Sequence[Any]]) -> str:
+    """What `json.dumps` gives for each row, but a column at a time."""
+    template = "{" + ", ".join(json.dumps(name).replace("%", "%%") + ": %s" for name in columns) + "}\n"
+    cells = [
+        map(encode_basestring_ascii if set(map(type, column)) == {str} else json.dumps, column)
+        for column in columns.values()
+    ]
+    return "".join(template % row for row in zip(*cells, strict=True))

@@ -6,10 +6,13 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 from sharedtask.errors import quote
+from sharedtask.files import plain_digest
 from sharedtask.kinds.items import DemonstrationSource, ItemData, ItemKind, Items, read_number
+from sharedtask.model.by_unit import ByUnit
 from sharedtask.model.kind import KindScores, Manifest, own_measure
 from sharedtask.model.predictions import Predictions
 from sharedtask.model.records import Measure
+from sharedtask.reading.text import numbers
 
 NUMBERS = "numbers"
 # Past this, a square could overflow, and its item would have no error at all.
@@ -57,6 +60,14 @@ class Regression(ItemKind[ItemData[float], float]):
             raise ValueError(f"{quote(cell)} is larger than the limit of {LARGEST:g}.")
         return value
 
+    def read_column(self, cells: list[str], manifest: Manifest | None) -> list[float] | None:
+        # A kind that is built on this one may read a cell in its own way.
+        values = numbers(cells) if type(self).read_cell is Regression.read_cell else None
+        return values if values and max(values) <= LARGEST and min(values) >= -LARGEST else None
+
+    def canonical(self, by_item: list[float]) -> str:
+        return plain_digest(by_item)
+
     def cell_meaning(self, manifest: Manifest | None) -> str:
         return "the number that you predict for it"
 
@@ -67,12 +78,13 @@ class Regression(ItemKind[ItemData[float], float]):
         return data.gold.ids, [bisect.bisect(quartiles, value) for value in data.gold.values]
 
     def score_items(self, data: ItemData[float], answer: list[float], measures: Sequence[str]) -> KindScores:
-        gold = data.gold
-        scores: KindScores = {NUMBERS: Predictions(gold.values, answer, gold.ids)}
+        import numpy as np
+
+        units, truth, given = data.gold.units, np.array(data.gold.values), np.array(answer)
+        scores: KindScores = {NUMBERS: Predictions(truth, given, units)}
         for name, power in (("MAE", 1), ("MSE", 2)):
             if name in measures:
-                rows = zip(gold.ids, gold.values, answer, strict=True)
-                scores[name] = {item: abs(true - given) ** power for item, true, given in rows}
+                scores[name] = ByUnit(units, np.abs(truth - given) ** power)
         return scores
 
     def notes(self, data: ItemData[float], measures: Sequence[str]) -> Sequence[str]:

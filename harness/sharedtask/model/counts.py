@@ -1,18 +1,19 @@
 """Each unit's counts, for the measures that are not means. See docs/store.md for the stored form."""
 
-import base64
 import json
 import math
-import zlib
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property
+from itertools import chain
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, field_validator
+from pydantic import BaseModel, ConfigDict, model_validator
 
 from sharedtask.errors import SharedTaskError, quote
+from sharedtask.model.packing import pack, pack_array, unpack, unpack_array
+from sharedtask.model.units import StoredUnits, Units
 
 # A number, a list of fixed length, or a number for each label, where labels left out count 0.
 Count = float | Sequence[float] | Mapping[str, float]
@@ -24,10 +25,18 @@ GROUPED_MEAN = f"where({GROUPED_ITEMS} > 0, total / {GROUPED_ITEMS}, undefined)"
 
 @dataclass(frozen=True)
 class Unpacked:
-    units: list[str]
+    units: Units
     rows: list[list[list[float]]]
     """The distinct rows. Each is the places of its counts that are not 0, and then those counts."""
-    row_of_unit: list[int]
+    row_of_unit: Any
+
+    def cells(self) -> tuple[Any, Any, Any]:
+        """The row, the place and the value of each count that is not 0."""
+        import numpy as np
+
+        rows = np.repeat(np.arange(len(self.rows)), [len(places) for places, _ in self.rows])
+        places = np.fromiter(chain.from_iterable(places for places, _ in self.rows), int)
+        return rows, places, np.fromiter(chain.from_iterable(values for _, values in self.rows), float)
 
 
 class Counts(BaseModel):
@@ -39,38 +48,52 @@ class Counts(BaseModel):
     """Each count's name and its number of parts, in the order of a row."""
     labels: list[str] = []
     """What the parts stand for, in the counts that are by label."""
-    packed: str
+    units: StoredUnits
+    rows: str
+    row_of_unit: str
 
-    @field_validator("packed")
+    @model_validator(mode="before")
     @classmethod
-    def _whole(cls, packed: str) -> str:
-        try:
-            zlib.decompress(base64.b64decode(packed))
-        except zlib.error:
-            raise ValueError("the counts are damaged") from None
-        return packed
+    def _from_format_2(cls, given: Any) -> Any:
+        """It packed all three as one list, with null for units that are numbered from 1."""
+        if not isinstance(given, dict) or "packed" not in given:
+            return given
+        names, rows, row_of_unit = json.loads(unpack(given["packed"]))
+        return given | _packed(names or list(map(str, range(1, len(row_of_unit) + 1))), rows, row_of_unit)
 
     @classmethod
     def of(cls, units: Mapping[Any, Mapping[str, Count]], labels: Sequence[str] = ()) -> Self:
         """From `{unit: {name: count}}`. Every unit has the same names."""
-        places = {label: place for place, label in enumerate(labels)}
-        first = next(iter(units.values()), {})
-        widths = {name: _width(count, labels) for name, count in first.items()}
         # Many units may share one object, which is then read once.
         objects = {id(counts): counts for counts in units.values()}
+        numbers = {key: number for number, key in enumerate(objects)}
+        of_unit = [numbers[id(counts)] for counts in units.values()]
+        return cls.of_shared(list(map(str, units)), list(objects.values()), of_unit, labels)
+
+    @classmethod
+    def of_shared(
+        cls,
+        units: Sequence[str],
+        shared: Sequence[Mapping[str, Count]],
+        of_unit: Any,
+        labels: Sequence[str] = (),
+    ) -> Self:
+        """Where many units have the same counts. `of_unit` has the place of each unit's among `shared`."""
+        import numpy as np
+
+        places = {label: place for place, label in enumerate(labels)}
+        widths = {name: _width(count, labels) for name, count in (shared[0] if shared else {}).items()}
         distinct: dict[object, int] = {}
-        numbers = {
-            key: distinct.setdefault(_row(counts, widths, places), len(distinct))
-            for key, counts in objects.items()
-        }
-        row_of_unit = [numbers[id(counts)] for counts in units.values()]
-        names = [str(unit) for unit in units]
-        return cls(widths=widths, labels=list(labels), packed=_pack(names, list(distinct), row_of_unit))
+        numbers = [distinct.setdefault(_row(counts, widths, places), len(distinct)) for counts in shared]
+        row_of_unit = np.array(numbers, dtype=int)[of_unit]
+        return cls(widths=widths, labels=list(labels), **_packed(units, list(distinct), row_of_unit))
 
     @classmethod
     def of_units(cls, units: Sequence[str]) -> Self:
         """The units alone, with nothing counted."""
-        return cls(widths={}, packed=_pack(list(units), [((), ())], [0] * len(units)))
+        import numpy as np
+
+        return cls(widths={}, **_packed(units, [((), ())], np.zeros(len(units), dtype=int)))
 
     @classmethod
     def of_means(cls, values: Mapping[Any, float | None], group_of: Mapping[str, str]) -> Self:
@@ -87,33 +110,43 @@ class Counts(BaseModel):
         """With groups as the units. A further count says how many items each has."""
         found, width = self.unpack(), sum(self.widths.values())
         groups: dict[str, Counter[float]] = {}
-        for unit, row in zip(found.units, found.row_of_unit, strict=True):
+        for unit, row in zip(found.units, found.row_of_unit.tolist(), strict=True):
             places, values = found.rows[row]
             groups.setdefault(group_of[unit], Counter()).update(
                 {**dict(zip(places, values, strict=True)), width: 1}
             )
         rows = [list(zip(*sorted(sums.items()), strict=True)) for sums in groups.values()]
-        packed = _pack(list(groups), rows, list(range(len(rows))))
-        return Counts(widths={**self.widths, GROUPED_ITEMS: 1}, labels=self.labels, packed=packed)
+        packed = _packed(list(groups), rows, range(len(rows)))
+        return Counts(widths={**self.widths, GROUPED_ITEMS: 1}, labels=self.labels, **packed)
 
     def unpack(self) -> Unpacked:
-        names, rows, row_of_unit = json.loads(zlib.decompress(base64.b64decode(self.packed)))
-        return Unpacked(names or list(_numbered(len(row_of_unit))), rows, row_of_unit)
+        return Unpacked(self.units, json.loads(unpack(self.rows)), unpack_array(self.row_of_unit))
+
+    @cached_property
+    def totals(self) -> tuple[list[float], int]:
+        """Each count's sum over the units, and the number of units."""
+        import numpy as np
+
+        found = self.unpack()
+        rows, places, values = found.cells()
+        times = np.bincount(found.row_of_unit, minlength=len(found.rows))
+        sums = np.bincount(places, values * times[rows], sum(self.widths.values()))
+        return sums.tolist(), len(found.row_of_unit)
 
     def has_columns_of(self, other: "Counts") -> bool:
         return list(self.widths.items()) == list(other.widths.items()) and self.labels == other.labels
 
     def only(self, units: Collection[str]) -> "Counts":
         """These units alone. The labels stay, so a macro average covers the same ones."""
-        found = self.unpack()
-        kept = {unit: row for unit, row in zip(found.units, found.row_of_unit, strict=True) if unit in units}
-        if len(kept) == len(found.units):
+        import numpy as np
+
+        names, kept = self.units.among(units)
+        if kept.all():
             return self
-        numbers = {row: number for number, row in enumerate(dict.fromkeys(kept.values()))}
-        rows = [found.rows[row] for row in numbers]
-        return self.model_copy(
-            update={"packed": _pack(list(kept), rows, [numbers[r] for r in kept.values()])}
-        )
+        found = self.unpack()
+        used, row_of_unit = np.unique(found.row_of_unit[kept], return_inverse=True)
+        rows = [found.rows[row] for row in used.tolist()]
+        return Counts(widths=self.widths, labels=self.labels, **_packed(names, rows, row_of_unit))
 
     def joined(self, other: "Counts") -> "Counts":
         """These units, and then those of another case."""
@@ -122,16 +155,16 @@ class Counts(BaseModel):
         first, second = self.unpack(), other.unpack()
         if set(first.units) & set(second.units):
             raise SharedTaskError("Two cases have a unit of the same name.")
-        row_of_unit = [*first.row_of_unit, *(len(first.rows) + row for row in second.row_of_unit)]
-        packed = _pack([*first.units, *second.units], [*first.rows, *second.rows], row_of_unit)
-        return self.model_copy(update={"packed": packed})
+        row_of_unit = [*first.row_of_unit, *(second.row_of_unit.astype(int) + len(first.rows))]
+        packed = _packed([*first.units, *second.units], [*first.rows, *second.rows], row_of_unit)
+        return Counts(widths=self.widths, labels=self.labels, **packed)
 
     def is_close(self, other: "Counts", tolerance: float) -> bool:
         """By content, since another machine may round or pack it otherwise."""
         first, second = self.unpack(), other.unpack()
         if not self.has_columns_of(other) or first.units != second.units:
             return False
-        for own, theirs in set(zip(first.row_of_unit, second.row_of_unit, strict=True)):
+        for own, theirs in set(zip(first.row_of_unit.tolist(), second.row_of_unit.tolist(), strict=True)):
             one, another = (
                 dict(zip(*first.rows[own], strict=True)),
                 dict(zip(*second.rows[theirs], strict=True)),
@@ -141,14 +174,14 @@ class Counts(BaseModel):
         return True
 
 
-@lru_cache(maxsize=4)
-def _numbered(units: int) -> tuple[str, ...]:
-    return tuple(map(str, range(1, units + 1)))
+def _packed(units: Sequence[str], rows: Sequence[object], row_of_unit: Any) -> dict[str, Any]:
+    import numpy as np
 
-
-def _pack(names: list[str], rows: Sequence[object], row_of_unit: list[int]) -> str:
-    content = [None if tuple(names) == _numbered(len(names)) else names, rows, row_of_unit]
-    return base64.b64encode(zlib.compress(json.dumps(content, separators=(",", ":")).encode())).decode()
+    return {
+        "units": Units.of(units),
+        "rows": pack(json.dumps(rows, separators=(",", ":")).encode()),
+        "row_of_unit": pack_array(np.asarray(row_of_unit, dtype=np.min_scalar_type(len(rows)))),
+    }
 
 
 def _width(count: Any, labels: Sequence[str]) -> int:

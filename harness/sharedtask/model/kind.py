@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeAlias, TypeVar
 
 from sharedtask.errors import SharedTaskError, quote, some
+from sharedtask.files import digest
 from sharedtask.model.counts import Counts
 from sharedtask.model.file_hooks import FileHooks
 from sharedtask.model.launcher import Launcher
@@ -157,6 +158,10 @@ class Kind(Settings, FileHooks, Generic[Data, Value]):
     def by_item(self, answer: Any, listing: Listing) -> Sequence[Any]:
         """The answer for each item of this listing. A list of these must be an answer again."""
         return list(answer)
+
+    def canonical(self, by_item: list[Any]) -> str:
+        """For `Answer.canonical`, where an answer has an entry for each item."""
+        return digest(by_item)
 
     def marks(self, data: Data, case: str, answer: Value) -> Mapping[Any, Mark] | None:
         """For finding teams that share their mistakes. Without it, their scores by unit are compared."""

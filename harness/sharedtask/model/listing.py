@@ -56,7 +56,7 @@ class Listing:
 
 def text_keys(texts: Iterable[str]) -> list[str]:
     """Short hashes of the letters and digits alone. An item with no text has an empty key."""
-    plain = (re.sub(r"\W", "", normal(text).casefold()) or text for text in texts)
+    plain = (text and (re.sub(r"\W", "", normal(text).casefold()) or text) for text in texts)
     return [
         text and hashlib.blake2b(text.encode(errors="replace"), digest_size=6).hexdigest() for text in plain
     ]

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from sharedtask.errors import count, some
+from sharedtask.model.by_unit import ByUnit, StoredValues
 from sharedtask.model.counts import Counts
 from sharedtask.model.old_data import KEYS_OF_FROZEN_TABLES, is_from_version_0_2
 from sharedtask.model.spec import TableSettings, TestName
@@ -135,7 +136,7 @@ class Jackknife(Record):
 class Scores(Record):
     """One run's scores under one scoring."""
 
-    values: UnitScores
+    values: Mapping[str, StoredValues]
     counts: dict[str, Counts] = {}
     """For the measures that have a formula."""
     functions: dict[str, Jackknife] = {}
@@ -175,7 +176,7 @@ class Scores(Record):
             return False
         if self.counts or any(self.reported.values()):
             return False
-        return not any(any(units.values()) for units in self.values.values())
+        return not any((abs(ByUnit.of(units).floats) > 0).any() for units in self.values.values())
 
 
 class Measure(Record):

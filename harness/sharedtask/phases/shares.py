@@ -86,8 +86,8 @@ def lost_share(store: Store, title: str) -> SharedTaskError:
 def _units(scoring: Scoring, runs: Sequence[Scores]) -> list[str]:
     measures = [measure.name for measure in scoring.measures if measure.tested]
     by_unit = [scores.values.get(name, {}) for scores in runs for name in measures]
-    # Counts cover the same units in every run, and take time to unpack.
-    counted = [counts.unpack().units for counts in runs[0].counts.values()]
+    # Counts cover the same units in every run.
+    counted = [counts.units for counts in runs[0].counts.values()]
     return list(dict.fromkeys(itertools.chain(*by_unit, *counted)))
 
 

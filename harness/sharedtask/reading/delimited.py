@@ -22,6 +22,7 @@ from sharedtask.reading.text import LONGEST_LINE
 
 LINES_PROBED = 200
 LONGEST_JOINED_BLOCKS = 4 * LONGEST_LINE
+_ASCII_SPACES = set(filter(str.isspace, map(chr, range(128))))
 _BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 _DECIMAL_COMMA = re.compile(r"[+-]?[0-9]+(?:,[0-9]+)?")
 _QUOTED = re.compile(r'\s*"((?:[^"]|"")*+)"\s*')
@@ -41,22 +42,26 @@ def delimited_parts(
 ) -> Iterator[Table]:
     """A table for each block of text. The first block settles the separator and the header."""
     layout = None
-    for first_line, text in _with_whole_cells(blocks):
-        lines = text.removesuffix("\n").split("\n")
+    for first_line, block in _with_whole_cells(blocks):
+        text = block if block.endswith("\n") else block + "\n"
         if layout is None:
-            layout = _layout(lines, expected)
+            layout = _layout((line[0] for line in re.finditer(r"(?m)^.*$", text)), expected)
             if expected.needs_header and not layout.names:
                 yield Table(None, [], [])
                 return
-            del lines[: layout.header_line]
+            text = text.split("\n", layout.header_line)[-1]
             first_line += layout.header_line
-        table = _regular(lines, first_line, layout) or _irregular(
-            lines, first_line, layout, expected, problems
+        table = _regular(text, first_line, layout) or _irregular(
+            _lines(text), first_line, layout, expected, problems
         )
         layout = replace(layout, width=len(table.columns))
         if expected.keeps_spaces and layout.separator == "\t":
-            table = _with_spaces(table, lines, first_line)
+            table = _with_spaces(table, _lines(text), first_line)
         yield table.without_headers()
+
+
+def _lines(text: str) -> list[str]:
+    return text.split("\n")[:-1]
 
 
 def _with_spaces(table: Table, lines: Sequence[str], first_line: int) -> Table:
@@ -89,7 +94,7 @@ def split_line(line: str, separator: str) -> list[str]:
         raise UnreadableError(f"a cell is longer than the limit of {LONGEST_LINE:,} characters.") from None
 
 
-def _layout(lines: Sequence[str], expected: Expected) -> _Layout:
+def _layout(lines: Iterable[str], expected: Expected) -> _Layout:
     filled = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
     top = list(itertools.islice(filled, LINES_PROBED))
     for is_header in (expected.is_header, expected.may_be_header):
@@ -147,21 +152,23 @@ def _has_decimal_commas(lines: Sequence[str]) -> bool:
     return 5 * len({line.partition(",")[0] for line in lines}) < 4 * len(lines)
 
 
-def _regular(lines: list[str], first_line: int, layout: _Layout) -> Table | None:
+def _regular(text: str, first_line: int, layout: _Layout) -> Table | None:
     """The quick way, for text with no quotes, no empty rows and the same number of cells on each line."""
-    mark = layout.separator or "\n"
-    text = mark.join(lines)
-    if not lines or mark == " " or '"' in text:
+    mark, rows = layout.separator or "\n", text.count("\n")
+    if not rows or mark == " " or '"' in text:
         return None
-    width = layout.width or lines[0].count(mark) + 1
-    if set(map(str.count, lines, itertools.repeat(mark))) != {width - 1}:
+    width = layout.width or text.count(mark, 0, text.index("\n")) + 1
+    all_but_marks = bytes(set(range(256)) - {ord(mark), ord("\n")})
+    if text.encode().translate(None, all_but_marks) != (mark * (width - 1) + "\n").encode() * rows:
         return None
     check_width(width)
-    cells = text.split(mark)
-    columns = [list(map(str.strip, cells[place::width])) for place in range(width)]
-    if "" in columns[0] or not any(columns[-1]):
+    cells = text.replace("\n", mark).split(mark)
+    columns = [cells[place:-1:width] for place in range(width)]
+    if not text.isascii() or any(space in text for space in _ASCII_SPACES - {mark, "\n"}):
+        columns = [list(map(str.strip, column)) for column in columns]
+    if not all(columns[0]) or not any(columns[-1]):
         return None
-    return Table(layout.names, range(first_line, first_line + len(lines)), columns, layout.separator)
+    return Table(layout.names, range(first_line, first_line + rows), columns, layout.separator)
 
 
 def _irregular(

@@ -5,7 +5,7 @@ import io
 import math
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, cast
@@ -85,6 +85,19 @@ def number(text: str) -> float | None:
     if len(text) <= LONGEST_NUMBER and _NUMBER.fullmatch(text) and math.isfinite(value := float(text)):
         return value
     return None
+
+
+def numbers(texts: Sequence[str]) -> list[float] | None:
+    """What `number` gives for each, many times as fast. None unless all are numbers."""
+    joined = "".join(texts)
+    if not joined.isascii() or joined.encode().translate(None, b"0123456789+-.eE"):
+        return None
+    try:
+        values = list(map(float, texts))
+    except ValueError:
+        return None
+    fitting = max(map(len, texts), default=0) <= LONGEST_NUMBER and all(map(math.isfinite, values))
+    return values if fitting else None
 
 
 def whole_number(text: str) -> int | None:

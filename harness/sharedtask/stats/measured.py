@@ -13,12 +13,13 @@ from functools import cache, partial
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from sharedtask.errors import SharedTaskError
+from sharedtask.model.by_unit import ByUnit
 from sharedtask.model.counts import Counts
 from sharedtask.model.formula import Formula
 from sharedtask.model.records import FUNCTION_UNITS, Jackknife, Measure, Scores
+from sharedtask.model.units import Units
 from sharedtask.stats.formulas import ON_ONE_UNIT
 from sharedtask.stats.jackknife import units_key
 from sharedtask.stats.randomised import Pair, Values, sign_flip_p_values
@@ -29,17 +30,22 @@ MEAN_WIDTHS = {"value": 1, "defined": 1}
 _formula = cache(Formula)
 
 
-def distinct_rows(counts: Counts) -> tuple[list[str], Any, Values]:
+def distinct_rows(counts: Counts) -> tuple[Units, Any, Values]:
     """The units, a sparse matrix of the distinct rows of counts, and each unit's row."""
+    from scipy import sparse
+
     found = counts.unpack()
-    starts = [0, *itertools.accumulate(len(places) for places, _ in found.rows)]
-    places = np.array([place for row, _ in found.rows for place in row], dtype=int)
-    values = np.array([value for _, row in found.rows for value in row], dtype=float)
-    rows = sparse.csr_array((values, places, starts), shape=(len(found.rows), sum(counts.widths.values())))
-    return found.units, rows, np.array(found.row_of_unit, dtype=int)
+    rows, places, values = found.cells()
+    matrix = sparse.csr_array((values, (rows, places)), shape=(len(found.rows), sum(counts.widths.values())))
+    return found.units, matrix, found.row_of_unit.astype(int)
 
 
-def count_matrix(counts: Counts) -> tuple[list[str], Any]:
+def values_of(name: str, scores: Scores) -> ByUnit:
+    """A mean's values by unit."""
+    return ByUnit.of(scores.values.get(name, {}))
+
+
+def count_matrix(counts: Counts) -> tuple[Units, Any]:
     """The units, and a sparse matrix of units × counts."""
     units, rows, row_of_unit = distinct_rows(counts)
     return units, rows[row_of_unit]
@@ -51,26 +57,37 @@ def on_units(scores: Scores, units: Collection[str]) -> Scores:
     A function's values there must be among the scores' `subsets`, where `evaluation.subsets` puts them.
     """
     wanted = set(units)
-    values = {
-        measure: {unit: value for unit, value in by_unit.items() if unit in wanted}
-        for measure, by_unit in scores.values.items()
-    }
+    values = {name: values_of(name, scores).only(wanted) for name in scores.values}
     counts = {name: found.only(wanted) for name, found in scores.counts.items()}
-    reported = {name: _mean(values.get(name, {})) for name in scores.reported}
+    reported = {name: values[name].mean if name in values else None for name in scores.reported}
     functions = scores.functions
     if counts.get(FUNCTION_UNITS) != scores.counts.get(FUNCTION_UNITS):
-        functions = scores.subsets.get(units_key(counts[FUNCTION_UNITS].unpack().units), {})
+        functions = scores.subsets.get(units_key(counts[FUNCTION_UNITS].units), {})
     return scores.model_copy(
         update={"values": values, "counts": counts, "reported": reported, "functions": functions}
     )
 
 
-def units_of(measure: Measure, scores: Scores) -> list[str]:
+def _counts_of(measure: Measure, scores: Scores) -> Counts | None:
+    return scores.counts.get(FUNCTION_UNITS if measure.is_function else measure.counts_name)
+
+
+def units_of(measure: Measure, scores: Scores) -> Sequence[str]:
     """The units that count for the measure."""
     if measure.is_mean:
-        return [unit for unit, value in scores.values.get(measure.name, {}).items() if value is not None]
-    counts = scores.counts.get(FUNCTION_UNITS if measure.is_function else measure.counts_name)
-    return counts.unpack().units if counts else []
+        values = values_of(measure.name, scores)
+        defined = values.is_defined
+        return values.units if defined.all() else list(itertools.compress(values.units, defined))
+    counts = _counts_of(measure, scores)
+    return counts.units if counts else []
+
+
+def count_units(measure: Measure, scores: Scores) -> int:
+    """How many `units_of` gives, without reading their names."""
+    if measure.is_mean:
+        return int(values_of(measure.name, scores).is_defined.sum())
+    counts = _counts_of(measure, scores)
+    return counts.totals[1] if counts else 0
 
 
 def jackknife_of(measure: Measure, scores: Scores) -> Jackknife:
@@ -89,13 +106,16 @@ def value_of(measure: Measure, scores: Scores) -> float | None:
     if measure.name in scores.reported:
         return scores.reported[measure.name]
     if not measure.formula:
-        return _mean(scores.values.get(measure.name, {}))
+        return values_of(measure.name, scores).mean
     counts = scores.counts.get(measure.counts_name)
     if counts is None:
         return None
-    units, rows, row_of_unit = distinct_rows(counts)
-    sums = np.bincount(row_of_unit, minlength=rows.shape[0]) @ rows
-    return _defined(_formula(measure.formula)(sums, counts.widths, len(units))) if units else None
+    sums, units = counts.totals
+    return (
+        _defined(_formula(measure.formula)(np.array(sums, dtype=float), counts.widths, units))
+        if units
+        else None
+    )
 
 
 def unit_values(measure: Measure, scores: Scores) -> Mapping[str, float | None]:
@@ -106,13 +126,8 @@ def unit_values(measure: Measure, scores: Scores) -> Mapping[str, float | None]:
     units, rows, row_of_unit = distinct_rows(counts)
     formula, step = _formula(ON_ONE_UNIT.get(measure.formula, measure.formula)), 1000
     blocks = (rows[start : start + step].toarray().T for start in range(0, rows.shape[0], step))
-    values = [_defined(value) for block in blocks for value in formula(block, counts.widths, 1)]
-    return {unit: values[row] for unit, row in zip(units, row_of_unit.tolist(), strict=True)}
-
-
-def _mean(by_unit: Mapping[str, float | None]) -> float | None:
-    values = [value for value in by_unit.values() if value is not None]
-    return math.fsum(values) / len(values) if values else None
+    values = np.array([value for block in blocks for value in formula(block, counts.widths, 1)], dtype=float)
+    return ByUnit(units, values[row_of_unit])
 
 
 def _defined(value: Any) -> float | None:
@@ -178,12 +193,13 @@ class Measured:
         return self._groups[measure.name]
 
     def _averaged(self, measure: Measure) -> _Group:
+        from scipy import sparse
+
         units = units_of(measure, self._runs[0])
         for run in self._runs[1:]:
             if (own := units_of(measure, run)) != units:
                 units = list(dict.fromkeys([*units, *own]))
-        rows = [list(map(run.values.get(measure.name, {}).get, units)) for run in self._runs]
-        values = np.array(rows, dtype=float)
+        values = np.array([values_of(measure.name, run).on(units) for run in self._runs], dtype=float)
         matrices = [
             sparse.csr_array(np.stack([np.nan_to_num(row), ~np.isnan(row)], axis=1)) for row in values
         ]
@@ -202,8 +218,7 @@ class Measured:
                     f"The kind's counts for {measure.name} differ in their units or labels."
                 )
             if own_units != units:
-                places = {unit: place for place, unit in enumerate(own_units)}
-                matrix = matrix[[places[unit] for unit in units]]
+                matrix = matrix[[own_units.places[unit] for unit in units]]
             matrices.append(matrix)
         statistics: dict[str, Statistic] = {
             other.name: partial(_formula(other.formula), widths=first.widths, units=len(units))

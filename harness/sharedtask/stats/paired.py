@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse, special
+from scipy import special
 
 from sharedtask.model.spec import TestName
 from sharedtask.stats import bootstrap, sign_flip
@@ -67,6 +67,8 @@ class Method:
 
     def _means(self, values: Values) -> Values:
         """Of bootstrap resamples."""
+        from scipy import sparse
+
         resampler = Resampler([sparse.csr_array(values[:, None])])
         return resampler.bootstrap([lambda sums: sums[0] / len(values)], self.permutations)[0][:, 0]
 

@@ -10,12 +10,13 @@ from sharedtask.errors import SharedTaskError
 from sharedtask.stats import sign_flip, tukey
 from sharedtask.stats.paired import TIE, Method
 from sharedtask.stats.randomised import Values, randomised_tukey_p_values, sign_flip_p_values
-from sharedtask.stats.samples import Sample
+from sharedtask.stats.samples import Sample, count_marks
 
 # Pairs × units. Above it the sign-flip test takes seconds, and t-tests take its place.
 MOST_FLIPPED = 20_000_000
 # Few enough to stay in the processor's cache.
 GAPS_AT_ONCE = 100_000
+UNITS_AT_ONCE = 10_000
 # Tests other than the default, the t-tests and Tukey's are made pair by pair, or shuffle every score.
 MOST_RUNS_FOR_SLOW_TESTS = 1000
 
@@ -52,20 +53,9 @@ def is_too_large_to_flip(samples: Sequence[Sample], pairs: Values) -> bool:
     return len(pairs) * width(samples) > MOST_FLIPPED
 
 
-def _narrow_codes(sample: Sample) -> Values | None:
-    """Small whole numbers in place of few distinct answers, such as right and wrong. They compare faster."""
-    answers = sample.values if sample.answers is None else sample.answers
-    distinct = np.unique(answers)
-    if len(distinct) > 2**16 or np.isnan(distinct).any() or (np.diff(distinct) < TIE).any():
-        return None
-    return np.asarray(np.searchsorted(distinct, answers).astype(np.min_scalar_type(len(distinct) - 1)))
-
-
 def differing(sample: Sample, pairs: Values) -> Values:
     """On how many units the two runs of each pair differ."""
     found = np.zeros(len(pairs), dtype=np.int32)
-    if (codes := _narrow_codes(sample)) is not None:
-        sample = Sample(sample.values, answers=codes)
     for part, first, second in _blocks(pairs, width([sample])):
         found[part] = sample.differing(first, second)
     return found
@@ -102,8 +92,11 @@ def moments(sample: Sample, pairs: Values) -> Moments:
         return _direct_moments(sample, pairs)
     first, second = pairs.T
     means = values.mean(axis=1)
-    centred = values - means[:, None]
-    products = centred @ centred.T
+    products = np.zeros((len(values), len(values)))
+    # A part of the units at a time, so that the values are not in memory twice.
+    for start in range(0, values.shape[1], UNITS_AT_ONCE):
+        centred = values[:, start : start + UNITS_AT_ONCE] - means[:, None]
+        products += centred @ centred.T
     own = products.diagonal()[first] + products.diagonal()[second]
     found = Moments(
         mean=means[first] - means[second],
@@ -226,8 +219,15 @@ def directions(sample: Sample, pairs: Values, method: Method) -> Values:
 
 def largest_shares(sample: Sample, pairs: Values) -> Values:
     """For each pair, the share of its difference's variance that the most unusual unit holds."""
-    found, spread = np.zeros(len(pairs)), _direct_moments(sample, pairs)
+    found = np.zeros(len(pairs))
     for part, first, second in _blocks(pairs, width([sample])):
-        largest = np.nan_to_num(np.abs(sample.gaps(first, second) - spread.mean[part, None])).max(axis=1)
-        found[part] = np.where(largest > TIE, largest**2 / np.maximum(spread.squares[part], TIE**2), 0)
+        gaps = sample.values[first]
+        gaps -= sample.values[second]
+        undefined = np.isnan(gaps)
+        gaps[undefined] = 0
+        gaps -= (gaps.sum(axis=1) / np.maximum(gaps.shape[1] - count_marks(undefined), 1))[:, None]
+        gaps[undefined] = 0
+        largest = np.maximum(gaps.max(axis=1), -gaps.min(axis=1))
+        squares = np.einsum("ij,ij->i", gaps, gaps)
+        found[part] = np.where(largest > TIE, largest**2 / np.maximum(squares, TIE**2), 0)
     return found

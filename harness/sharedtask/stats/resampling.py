@@ -8,7 +8,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from sharedtask.stats.randomised import Pair, Values
 
@@ -63,6 +62,8 @@ class Resampler:
     @cached_property
     def _stacked(self) -> Any:
         """The first run, then each run less the first. Runs agree on most units, so little is left."""
+        from scipy import sparse
+
         first = self._runs[0]
         # By columns, so that a product reads each unit's weights once.
         stacked = sparse.vstack([first.T, *((run - first).T for run in self._runs)], format="csc")

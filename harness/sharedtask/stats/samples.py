@@ -1,8 +1,10 @@
 """Any measure as one vector for each run: its mean is the score, and its spread shows how that could vary."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,8 +12,9 @@ import numpy as np
 from sharedtask.errors import SharedTaskError
 from sharedtask.model.formula import Formula
 from sharedtask.model.records import Measure, Scores
+from sharedtask.model.units import Units
 from sharedtask.stats.formulas import BOUNDS
-from sharedtask.stats.measured import distinct_rows, jackknife_of
+from sharedtask.stats.measured import distinct_rows, jackknife_of, values_of
 from sharedtask.stats.paired import TIE, differences
 from sharedtask.stats.randomised import Values
 
@@ -42,11 +45,28 @@ class Sample:
         gaps = self.gaps(first, second)
         return np.asarray(gaps[~np.isnan(gaps)])
 
+    @cached_property
+    def _codes(self) -> Values | None:
+        """Whole numbers that are equal where two runs did the same. Few distinct values compare faster so."""
+        if self.answers is not None:
+            return self.answers
+        if all(((run == 0) | (run == 1)).all() for run in self.values):
+            return self.values.astype(bool)
+        distinct = np.unique(self.values)
+        if len(distinct) > 2**16 or np.isnan(distinct).any() or (np.diff(distinct) < TIE).any():
+            return None
+        return np.array([_places(run, distinct) for run in self.values])
+
     def differing(self, first: Values, second: Values) -> Values:
         """On how many units each pair differs. Pseudo-values cannot tell: one answer moves them all."""
-        if self.answers is None:
-            return np.asarray(np.count_nonzero(np.abs(self.gaps(first, second)) > 0, axis=1))
-        return np.asarray(np.count_nonzero(self.answers[first] != self.answers[second], axis=1))
+        if self._codes is None:
+            return count_marks(np.abs(self.values[first] - self.values[second]) >= TIE)
+        return count_marks(self._codes[first] != self._codes[second])
+
+
+def count_marks(marks: Values) -> Values:
+    """How many of each row are true. Several times as fast as `count_nonzero` along an axis."""
+    return np.asarray(np.bitwise_count(np.packbits(marks, axis=1)).sum(axis=1))
 
 
 def pseudo_values(score: float, without: Values) -> Values:
@@ -55,37 +75,41 @@ def pseudo_values(score: float, without: Values) -> Values:
 
 
 def _of_means(measure: Measure, runs: Sequence[Scores]) -> Values:
-    by_unit = [run.values.get(measure.name, {}) for run in runs]
-    units = list(by_unit[0])
-    if all(list(values) == units for values in by_unit):
-        return np.array([list(values.values()) for values in by_unit], dtype=float)
-    units = list(dict.fromkeys(unit for values in by_unit for unit in values))
-    return np.array([list(map(values.get, units)) for values in by_unit], dtype=float)
+    by_unit = [values_of(measure.name, run) for run in runs]
+    units, *others = dict.fromkeys(values.units for values in by_unit)
+    if others:
+        units = Units.of(dict.fromkeys(itertools.chain(units, *others)))
+    return np.array([values.on(units) for values in by_unit], dtype=float)
 
 
 def _of_counts(measure: Measure, formula: Formula, runs: Sequence[Scores]) -> tuple[Values, Values]:
     first = runs[0].counts[measure.counts_name]
-    width = sum(first.widths.values())
-    weights = np.random.RandomState(0).random_sample(width)
-    step = max(1, SUMS_AT_ONCE // width)
-    order: list[str] = []
-    values, answers = [], []
-    for run in runs:
+    sums, size = first.totals
+    weights = np.random.RandomState(0).random_sample(len(sums))
+    step = max(1, SUMS_AT_ONCE // len(sums))
+    values = np.empty((len(runs), size))
+    signatures, rows_of_units = [], []
+    for place, run in enumerate(runs):
         counts = run.counts[measure.counts_name]
         units, rows, row_of_unit = distinct_rows(counts)
-        order = order or units
-        if not counts.has_columns_of(first) or (units != order and set(units) != set(order)):
+        if not counts.has_columns_of(first) or (units != first.units and set(units) != set(first.units)):
             raise SharedTaskError(f"The kind's counts for {measure.name} differ in their units or labels.")
-        if units != order:
-            places = {unit: place for place, unit in enumerate(units)}
-            row_of_unit = row_of_unit[[places[unit] for unit in order]]
-        sums = (np.bincount(row_of_unit, minlength=rows.shape[0]) @ rows).reshape(width, 1)
+        if units != first.units:
+            row_of_unit = row_of_unit[[units.places[unit] for unit in first.units]]
+        own = np.array(counts.totals[0], dtype=float)[:, None]
         # Units with the same counts leave the same sums behind, so each distinct row is left out once.
-        blocks = (sums - rows[start : start + step].toarray().T for start in range(0, rows.shape[0], step))
-        without = np.concatenate([formula(block, first.widths, len(units) - 1) for block in blocks])
-        values.append(pseudo_values(formula(sums, first.widths, len(units))[0], without[row_of_unit]))
-        answers.append((rows @ weights)[row_of_unit])
-    return np.array(values), np.array(answers)
+        blocks = (own - rows[start : start + step].toarray().T for start in range(0, rows.shape[0], step))
+        without = np.concatenate([formula(block, first.widths, size - 1) for block in blocks])
+        values[place] = pseudo_values(formula(own, first.widths, size)[0], without[row_of_unit])
+        signatures.append(rows @ weights)
+        rows_of_units.append(row_of_unit.astype(np.min_scalar_type(rows.shape[0])))
+    distinct = np.unique(np.concatenate(signatures))
+    answers = [_places(own, distinct)[rows] for own, rows in zip(signatures, rows_of_units, strict=True)]
+    return values, np.array(answers)
+
+
+def _places(values: Values, distinct: Values) -> Values:
+    return np.searchsorted(distinct, values).astype(np.min_scalar_type(len(distinct)))
 
 
 def _of_function(measure: Measure, runs: Sequence[Scores]) -> tuple[Values, Values]:

@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from sharedtask.errors import SharedTaskError, match
 from sharedtask.files import digest, sha256, write_whole
 from sharedtask.model.records import FORMAT, Record
+from sharedtask.model.units import Shelf
 
 Stored = TypeVar("Stored", bound=Record)
 READ_ONLY = (errno.EROFS, errno.EACCES, errno.EPERM)
@@ -28,7 +29,7 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="microseconds")
 
 
-def load(model: type[Stored], path: Path) -> Stored:
+def load(model: type[Stored], path: Path, shelf: Shelf | None = None) -> Stored:
     try:
         values = json.loads(path.read_bytes())
         checksum = values.pop("checksum", None)
@@ -37,7 +38,7 @@ def load(model: type[Stored], path: Path) -> Stored:
         # Every format seals alike, so a number that passes the seal is no accident.
         if values.get("format", FORMAT) > FORMAT:
             raise SharedTaskError(f"{path} was written by a later sharedtask. Upgrade to read it.")
-        return model.model_validate(values)
+        return model.model_validate(values, context=shelf)
     except ValidationError:
         raise DamagedError(f"{path.name} does not hold what it should") from None
     except (ValueError, AttributeError, TypeError, RecursionError):
@@ -46,16 +47,16 @@ def load(model: type[Stored], path: Path) -> Stored:
         raise DamagedError(f"{path.name} cannot be read ({error.strerror})") from None
 
 
-def load_cached(model: type[Stored], path: Path) -> Stored | None:
+def load_cached(model: type[Stored], path: Path, shelf: Shelf | None = None) -> Stored | None:
     """A record that can be made again, so that a damaged one is as good as none."""
     try:
-        return load(model, path)
+        return load(model, path, shelf)
     except DamagedError:
         return None
 
 
-def dump(record: Record) -> str:
-    return record.model_dump_json(indent=1) + "\n"
+def dump(record: Record, shelf: Shelf | None = None) -> str:
+    return record.model_dump_json(indent=1, context=shelf) + "\n"
 
 
 def dump_sealed(record: Record, indent: int | None = 1) -> str:
@@ -64,9 +65,9 @@ def dump_sealed(record: Record, indent: int | None = 1) -> str:
     return json.dumps({**values, "checksum": digest(values)}, indent=indent) + "\n"
 
 
-def dump_hashed(record: Record) -> str:
+def dump_hashed(record: Record, shelf: Shelf | None = None) -> str:
     """With the hash of the other lines in the first. That is quicker to check than a seal."""
-    rest = dump(record).removeprefix("{\n")
+    rest = dump(record, shelf).removeprefix("{\n")
     return f'{{"sha256": "{sha256(rest.encode())}",\n{rest}'
 
 

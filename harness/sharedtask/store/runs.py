@@ -18,6 +18,7 @@ from sharedtask.store.files import (
     unless_read_only,
 )
 from sharedtask.store.revision import writing
+from sharedtask.store.unit_names import UnitNames
 
 PRIVATE = ".private"
 
@@ -115,7 +116,7 @@ class StoredRun:
         return [path.stem for path in self.folder.glob("scores/[!.]*.json") if "-" not in path.stem]
 
     def scores_as_found(self, key: str) -> Scores | None:
-        return load_cached(Scores, self._scores_path(key))
+        return load_cached(Scores, self._scores_path(key), UnitNames(self.folder.parent))
 
     def page(self, key: str) -> Path:
         """Where a scoring program's detailed results are kept."""
@@ -123,7 +124,7 @@ class StoredRun:
 
     def save_scores(self, key: str, scores: Scores) -> None:
         with unless_read_only(), writing(self.folder.parent):
-            write_whole(self._scores_path(key), dump_hashed(scores))
+            write_whole(self._scores_path(key), dump_hashed(scores, UnitNames(self.folder.parent)))
 
     def accept(self, input_hashes: Iterable[str]) -> None:
         """Let the answers count for these later inputs too."""

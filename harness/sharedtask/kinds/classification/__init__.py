@@ -1,26 +1,29 @@
 """Items that each get one label, or any number of labels."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Annotated, Any, Self
 
 from pydantic import Field, PrivateAttr
 
 from sharedtask.errors import SharedTaskError, count, quote, some
+from sharedtask.files import plain_digest
 from sharedtask.kinds.classification import probabilities
 from sharedtask.kinds.classification.cells import merged_flags, written_labels
 from sharedtask.kinds.classification.classes import check_separator, known_labels
+from sharedtask.kinds.classification.confusions import Coded, Confusions
 from sharedtask.kinds.classification.probabilities import Classes
 from sharedtask.kinds.classification.source import LabelSet, synthetic_items
 from sharedtask.kinds.items import DemonstrationSource, ItemData, ItemKind, Items, Merged
 from sharedtask.kinds.labels import Labels, argument_of, plain_label
-from sharedtask.model.counts import CLASSES, Counts
+from sharedtask.model.counts import CLASSES
 from sharedtask.model.kind import KindScores, Manifest
 from sharedtask.model.old_data import AddedLater
 from sharedtask.model.records import Measure
 from sharedtask.reading.cells import Table
 from sharedtask.reading.problems import Problems
-from sharedtask.reading.text import number
+from sharedtask.reading.text import number, numbers
 from sharedtask.stats import formulas
 
 # The counts of the labels that a macro average covers.
@@ -45,6 +48,10 @@ class Dataset(ItemData[LabelSet]):
     labels: Labels
     averaged: list[str]
     positive: str | None
+
+    @cached_property
+    def truth(self) -> Coded:
+        return Coded.of(self.gold.values)
 
 
 class Classification(ItemKind[Dataset, Any]):
@@ -130,6 +137,15 @@ class Classification(ItemKind[Dataset, Any]):
             return tuple(sorted(found))
 
         return read
+
+    def read_column(self, cells: list[str], manifest: Manifest | None) -> list[float] | None:
+        if not (self._takes_probabilities and manifest and manifest.get("positive_label")):
+            return None
+        values = numbers(cells)
+        return values if values and min(values) >= 0 and max(values) <= 1 else None
+
+    def canonical(self, by_item: list[Any]) -> str:
+        return plain_digest(by_item)
 
     def merge_columns(
         self, table: Table, free: Sequence[int], manifest: Manifest | None, problems: Problems
@@ -219,27 +235,28 @@ class Classification(ItemKind[Dataset, Any]):
         return Classes(data.labels, data.positive, self.multi_label).chosen([given]) == [true]
 
     def score_items(self, data: Dataset, answer: list[Any], measures: Sequence[str]) -> KindScores:
-        gold, classes = data.gold, Classes(data.labels, data.positive, self.multi_label)
+        classes = Classes(data.labels, data.positive, self.multi_label)
         on_labels = [name for name in measures if name not in probabilities.MEASURES]
-        scores = self._score_labels(data, classes.chosen(answer), on_labels) if on_labels else {}
+        scores: KindScores = {}
+        if on_labels:
+            chosen = classes.chosen(answer) if self._takes_probabilities else answer
+            scores = self._score_labels(data, chosen, on_labels)
         if len(on_labels) < len(measures):
-            scores |= classes.scores(gold.ids, gold.values, answer, measures)
+            scores |= classes.scores(data.gold.units, data.truth, answer, measures)
         return scores
 
     def _score_labels(self, data: Dataset, answer: list[LabelSet], measures: Sequence[str]) -> KindScores:
-        pairs = dict(zip(data.gold.ids, zip(data.gold.values, answer, strict=True), strict=True))
-        classes = _counts(pairs, data.labels.known)
+        found = Confusions.of(data.gold.units, data.truth, Coded.of(answer))
+        classes = found.counts(data.labels.known)
         scores: KindScores = {CLASSES: classes}
         if "QWK" in measures:
-            scores["QWK"] = _moments(pairs, self._grades(data.labels))
+            scores["QWK"] = found.moments(self._grades(data.labels))
         if "accuracy" in measures:
-            scores["accuracy"] = {name: float(gold == given) for name, (gold, given) in pairs.items()}
+            scores["accuracy"] = found.right()
         if any(self.measure(name).counts == AVERAGED for name in measures):
-            scores[AVERAGED] = (
-                classes if data.averaged == data.labels.known else _counts(pairs, data.averaged)
-            )
+            scores[AVERAGED] = classes if data.averaged == data.labels.known else found.counts(data.averaged)
         for name, label in _single_labels(data, measures).items():
-            scores[name] = _counts(pairs, [label])
+            scores[name] = found.counts([label])
         return scores
 
     def notes(self, data: Dataset, measures: Sequence[str]) -> Sequence[str]:
@@ -275,29 +292,3 @@ def _single_labels(data: Dataset, measures: Sequence[str]) -> dict[str, str]:
     """The label of each measure that is about one. A label that the data lacks is refused."""
     written = {name: argument_of(name, "F1", "label") for name in measures}
     return {name: data.labels.need(label, f"The measure {name}") for name, label in written.items() if label}
-
-
-def _moments(pairs: Mapping[str, tuple[LabelSet, LabelSet]], grades: Mapping[str, int]) -> Counts:
-    by_pair = {}
-    for gold, given in set(pairs.values()):
-        true, said = grades[gold[0]], grades[given[0]]
-        by_pair[gold, given] = {
-            "gold": true,
-            "given": said,
-            "squares": true**2 + said**2,
-            "products": true * said,
-        }
-    return Counts.of({name: by_pair[pair] for name, pair in pairs.items()})
-
-
-def _counts(pairs: Mapping[str, tuple[LabelSet, LabelSet]], labels: Sequence[str]) -> Counts:
-    covered = set(labels)
-    by_pair = {
-        (gold, given): {
-            "right": dict.fromkeys(covered.intersection(gold, given), 1),
-            "predicted": dict.fromkeys(covered.intersection(given), 1),
-            "gold": dict.fromkeys(covered.intersection(gold), 1),
-        }
-        for gold, given in set(pairs.values())
-    }
-    return Counts.of({name: by_pair[pair] for name, pair in pairs.items()}, labels)

@@ -7,12 +7,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from sharedtask.errors import quote, some
+from sharedtask.kinds.classification.confusions import Coded
 from sharedtask.kinds.classification.source import LabelSet
 from sharedtask.kinds.items import Merged
 from sharedtask.kinds.labels import Labels
+from sharedtask.model.by_unit import ByUnit
 from sharedtask.model.kind import KindScores
 from sharedtask.model.predictions import Predictions
 from sharedtask.model.records import Measure
+from sharedtask.model.units import Units
 from sharedtask.reading.cells import Table, as_cell
 from sharedtask.reading.column_names import plain_name
 from sharedtask.reading.problems import Problems, UnreadableError
@@ -166,13 +169,14 @@ class Classes:
 
     def settle(self, answer: list[Given], problems: Problems) -> None:
         """A column of 0 and 1 holds labels where those are labels, whichever of them is the positive one."""
-        numbers = {given for given in answer if isinstance(given, float)}
-        as_labels = {value: self.labels.same(repr(value)) for value in numbers if value in (0, 1)}
-        if len(as_labels) == len(numbers) and all(as_labels.values()):
-            answer[:] = [(as_labels[each] or "",) if isinstance(each, float) else each for each in answer]
-        if all(isinstance(given, tuple) for given in answer):
+        numbers = (given for given in answer if isinstance(given, float))
+        as_labels = {value: label for value in (0.0, 1.0) if (label := self.labels.same(repr(value)))}
+        if all(value in as_labels for value in numbers):
+            answer[:] = [(as_labels[each],) if isinstance(each, float) else each for each in answer]
+        forms = set(map(type, answer))
+        if forms <= {tuple}:
             problems.warning("the file has only labels, which count as probabilities of 0 and 1.")
-        elif any(isinstance(given, tuple) for given in answer):
+        elif tuple in forms:
             problems.error("some rows have a label, and others a probability. Give all a probability.")
 
     def chosen(self, answer: Sequence[Given]) -> list[LabelSet]:
@@ -205,14 +209,12 @@ class Classes:
         rows = {each: [label in each for label in known] for each in label_sets}
         return np.array([rows[each] if isinstance(each, tuple) else each for each in answer], dtype=float)
 
-    def scores(
-        self, ids: Sequence[str], gold: Sequence[LabelSet], answer: Sequence[Given], measures: Sequence[str]
-    ) -> KindScores:
+    def scores(self, ids: Units, gold: Coded, answer: Sequence[Given], measures: Sequence[str]) -> KindScores:
         import numpy as np
 
         from sharedtask.stats.predictions import LEAST_PROBABILITY
 
-        truth, given = self._matrix(gold).astype(bool), self._matrix(answer)
+        truth, given = gold.matrix(self.labels.known), self._matrix(answer)
         ranked = [self.labels.known.index(self.positive)] if self.positive else slice(None)
         scores: KindScores = {PROBABILITIES: Predictions(truth[:, ranked], given[:, ranked], ids)}
         if self.multi_label:
@@ -227,7 +229,7 @@ class Classes:
             "Brier": squares.mean(axis=1) if self.multi_label or self.positive else squares.sum(axis=1),
         }
         for name in losses.keys() & measures:
-            scores[name] = dict(zip(ids, losses[name].tolist(), strict=True))
+            scores[name] = ByUnit(ids, losses[name])
         return scores
 
     def notes(self, measures: Sequence[str]) -> list[str]:

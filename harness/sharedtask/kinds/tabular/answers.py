@@ -2,8 +2,8 @@
 
 import re
 import zlib
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence, Set
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Generic, cast
 
@@ -24,7 +24,8 @@ from sharedtask.kinds.tabular.columns import (
     normal_column,
     report_nulls,
 )
-from sharedtask.kinds.tabular.gold import Items, numbered
+from sharedtask.kinds.tabular.gold import Items
+from sharedtask.kinds.tabular.ids import Ids
 from sharedtask.model.kind import Manifest
 from sharedtask.reading.cells import Expected, Table
 from sharedtask.reading.column_names import plain_name
@@ -89,10 +90,15 @@ class AnswerReader(Generic[Value]):
     most_rows: int | None
     least_answered: float = 1
     """Below 1, an item with no row gets None, and a row of no item is left out."""
+    _orders: list[tuple[list[str], Sequence[int] | None]] = field(default_factory=list)
 
     @cached_property
+    def _index(self) -> Ids:
+        return Ids.of(self.manifest)
+
+    @property
     def _ids(self) -> list[str]:
-        return normal_column(self.manifest["ids"] or numbered(self.manifest["items"]))
+        return self._index.in_order
 
     @cached_property
     def _sample(self) -> dict[str, Any]:
@@ -100,8 +106,8 @@ class AnswerReader(Generic[Value]):
         return dict(self.manifest.get("text_sample") or {"step": 1, "hashes": []})
 
     @cached_property
-    def _known(self) -> set[str]:
-        return set(self._ids)
+    def _known(self) -> Set[str]:
+        return self._index.rows.keys()
 
     @cached_property
     def _value_names(self) -> set[str]:
@@ -176,10 +182,19 @@ class AnswerReader(Generic[Value]):
         has_ids = any(self._is_id_column(column) for column in below.columns[:-1]) and self.manifest["ids"]
         return bool(has_ids) or len(below.lines) + len(table.unread) == self.manifest["items"]
 
+    def _order_of(self, column: list[str]) -> Sequence[int] | None:
+        """Kept, since finding the column of the ids and matching them both need it."""
+        if all(column is not seen for seen, _ in self._orders):
+            self._orders.append((column, self._index.order_of(column)))
+        return next(order for seen, order in self._orders if seen is column)
+
     def _hits(self, column: list[str]) -> int:
         """How many of the items' ids the column has."""
-        found = self._known.intersection(normal_column(column))
-        return len(found or self._known.intersection(map(plain_label, set(column))))
+        if self._order_of(column):
+            return len(column)
+        return len(
+            self._known & set(normal_column(column)) or self._known & set(map(plain_label, set(column)))
+        )
 
     def _is_id_column(self, column: list[str]) -> bool:
         return 2 * self._hits(column) > min(len(column), len(self._ids))
@@ -348,10 +363,13 @@ class AnswerReader(Generic[Value]):
         return 2 * len(starts & self._known) > max(len(top), 2)
 
     def _by_id(self, table: Table, place: int, values: list[Value]) -> list[Value]:
-        given = normal_column(table.columns[place])
-        if given == self._ids:
+        order = self._order_of(table.columns[place])
+        if isinstance(order, range):
             return values
-        if not self._known.issuperset(given):
+        if order:
+            return list(map(values.__getitem__, order))
+        given = normal_column(table.columns[place])
+        if not self._known >= set(given):
             given = [name if name in self._known else _as_whole(name, self._known) for name in given]
         if given and self._known.isdisjoint(given):
             raise UnreadableError(self._unknown_ids(table, place), table.lines[0])
@@ -404,6 +422,6 @@ class AnswerReader(Generic[Value]):
                 )
 
 
-def _as_whole(name: str, known: set[str]) -> str:
+def _as_whole(name: str, known: Set[str]) -> str:
     """pandas writes 5 as 5.0 after a merge."""
     return plain_label(name) if plain_label(name) in known else name

@@ -47,6 +47,8 @@ class Cells(Generic[Value]):
     """Makes one column of those that the spec lists."""
     choose: Callable[[Table, Sequence[int], Sequence[int], Problems], Merged | None] | None = None
     """Of an answer's free columns, those to take even where some have a usual name, which it gets too."""
+    read_column: Callable[[list[str]], list[Value] | None] = lambda cells: None
+    """What `read` gives for each cell, where all can be read at once and none needs a message."""
 
     def accepts(self, cell: str) -> bool:
         try:
@@ -61,6 +63,8 @@ class Cells(Generic[Value]):
 
     def read_all(self, cells: list[str], lines: Sequence[int], problems: Problems) -> list[Value]:
         """Each distinct cell is read once. A cell that is reported gives None."""
+        if (at_once := self.read_column(cells)) is not None:
+            return at_once
         values: dict[str, Value] = {}
         faults: dict[str, str] = {}
         warnings: dict[str, str] = {}
@@ -87,7 +91,7 @@ def is_id_name(name: str) -> bool:
 
 
 def normal_column(cells: list[str]) -> list[str]:
-    return cells if all(map(str.isascii, cells)) else list(map(normal, cells))
+    return cells if "".join(cells).isascii() else list(map(normal, cells))
 
 
 def all_differ(cells: Sequence[str]) -> bool:

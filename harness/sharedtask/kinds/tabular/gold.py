@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, cast
 
@@ -25,6 +26,7 @@ from sharedtask.kinds.tabular.columns import (
     report_nulls,
 )
 from sharedtask.kinds.tabular.source import ItemSource
+from sharedtask.model.units import Units
 from sharedtask.reading.cells import Expected, Table
 from sharedtask.reading.column_names import plain_name
 from sharedtask.reading.problems import Problems, UnreadableError
@@ -73,6 +75,11 @@ class Items(Generic[Value]):
     def given(self) -> "Items[Value]":
         """All that participants get, whether they are scored or not."""
         return self.among[0] if self.among else self
+
+    @cached_property
+    def units(self) -> Units:
+        """The ids, as all runs' scores share them."""
+        return Units.of(map(str, self.ids))
 
     @property
     def contents(self) -> list[str]:
