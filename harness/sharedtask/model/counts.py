@@ -17,6 +17,8 @@ from sharedtask.model.units import StoredUnits, Units
 
 # A number, a list of fixed length, or a number for each label, where labels left out count 0.
 Count = float | Sequence[float] | Mapping[str, float]
+# The places of a unit's counts that are not 0, in their order, and then those counts.
+Row = tuple[tuple[int, ...], tuple[float, ...]]
 # Counts of this name, with `right`, `predicted` and `gold` by label, are shown by class on a run's page.
 CLASSES = "classes"
 GROUPED_ITEMS = "grouped_items"
@@ -27,7 +29,7 @@ GROUPED_MEAN = f"where({GROUPED_ITEMS} > 0, total / {GROUPED_ITEMS}, undefined)"
 class Unpacked:
     units: Units
     rows: list[list[list[float]]]
-    """The distinct rows. Each is the places of its counts that are not 0, and then those counts."""
+    """The distinct rows, each as a `Row`."""
     row_of_unit: Any
 
     def cells(self) -> tuple[Any, Any, Any]:
@@ -64,29 +66,30 @@ class Counts(BaseModel):
     @classmethod
     def of(cls, units: Mapping[Any, Mapping[str, Count]], labels: Sequence[str] = ()) -> Self:
         """From `{unit: {name: count}}`. Every unit has the same names."""
+        places = {label: place for place, label in enumerate(labels)}
+        widths = {name: _width(count, labels) for name, count in next(iter(units.values()), {}).items()}
         # Many units may share one object, which is then read once.
         objects = {id(counts): counts for counts in units.values()}
         numbers = {key: number for number, key in enumerate(objects)}
-        of_unit = [numbers[id(counts)] for counts in units.values()]
-        return cls.of_shared(list(map(str, units)), list(objects.values()), of_unit, labels)
+        rows = [_row(counts, widths, places) for counts in objects.values()]
+        row_of_unit = [numbers[id(counts)] for counts in units.values()]
+        return cls.of_rows(list(map(str, units)), widths, rows, row_of_unit, labels)
 
     @classmethod
-    def of_shared(
+    def of_rows(
         cls,
         units: Sequence[str],
-        shared: Sequence[Mapping[str, Count]],
-        of_unit: Any,
+        widths: dict[str, int],
+        rows: Sequence[Row],
+        row_of_unit: Any,
         labels: Sequence[str] = (),
     ) -> Self:
-        """Where many units have the same counts. `of_unit` has the place of each unit's among `shared`."""
+        """For very many units that have few different counts."""
         import numpy as np
 
-        places = {label: place for place, label in enumerate(labels)}
-        widths = {name: _width(count, labels) for name, count in (shared[0] if shared else {}).items()}
-        distinct: dict[object, int] = {}
-        numbers = [distinct.setdefault(_row(counts, widths, places), len(distinct)) for counts in shared]
-        row_of_unit = np.array(numbers, dtype=int)[of_unit]
-        return cls(widths=widths, labels=list(labels), **_packed(units, list(distinct), row_of_unit))
+        distinct: dict[Row, int] = {}
+        numbers = np.array([distinct.setdefault(row, len(distinct)) for row in rows], dtype=int)
+        return cls(widths=widths, labels=list(labels), **_packed(units, list(distinct), numbers[row_of_unit]))
 
     @classmethod
     def of_units(cls, units: Sequence[str]) -> Self:
@@ -198,7 +201,7 @@ def _parts(count: Any, places: Mapping[str, int]) -> list[tuple[int, float]]:
     return sorted((places[label], value) for label, value in count.items())
 
 
-def _row(counts: Mapping[str, Count], widths: Mapping[str, int], places: dict[str, int]) -> object:
+def _row(counts: Mapping[str, Count], widths: Mapping[str, int], places: dict[str, int]) -> Row:
     if {
         name: len(places) if isinstance(c, Mapping) else _width(c, ()) for name, c in counts.items()
     } != widths:

@@ -8,7 +8,7 @@ from typing import Any
 
 from sharedtask.kinds.classification.source import LabelSet
 from sharedtask.model.by_unit import ByUnit
-from sharedtask.model.counts import Counts
+from sharedtask.model.counts import Counts, Row
 from sharedtask.model.units import Units
 
 
@@ -56,22 +56,23 @@ class Confusions:
         return ByUnit(self.units, np.array([gold == given for gold, given in self.pairs])[self.of_item])
 
     def counts(self, labels: Sequence[str]) -> Counts:
-        covered = set(labels)
-        by_pair = [
-            {
-                "right": dict.fromkeys(covered.intersection(gold, given), 1),
-                "predicted": dict.fromkeys(covered.intersection(given), 1),
-                "gold": dict.fromkeys(covered.intersection(gold), 1),
-            }
-            for gold, given in self.pairs
-        ]
-        return Counts.of_shared(self.units, by_pair, self.of_item, labels)
+        places = {label: place for place, label in enumerate(labels)}
+        rows: list[Row] = []
+        for gold, given in self.pairs:
+            parts = enumerate((set(gold).intersection(given), given, gold))
+            ones = sorted(
+                part * len(labels) + places[label]
+                for part, each in parts
+                for label in each
+                if label in places
+            )
+            rows.append((tuple(ones), (1,) * len(ones)))
+        widths = dict.fromkeys(("right", "predicted", "gold"), len(labels))
+        return Counts.of_rows(self.units, widths, rows, self.of_item, labels)
 
     def moments(self, grades: Mapping[str, int]) -> Counts:
         """For QWK."""
         graded = [(grades[gold[0]], grades[given[0]]) for gold, given in self.pairs]
-        by_pair = [
-            {"gold": true, "given": said, "squares": true**2 + said**2, "products": true * said}
-            for true, said in graded
-        ]
-        return Counts.of_shared(self.units, by_pair, self.of_item)
+        rows = [((0, 1, 2, 3), (true, said, true**2 + said**2, true * said)) for true, said in graded]
+        widths = dict.fromkeys(("gold", "given", "squares", "products"), 1)
+        return Counts.of_rows(self.units, widths, rows, self.of_item)

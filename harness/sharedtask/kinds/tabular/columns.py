@@ -69,7 +69,7 @@ class Cells(Generic[Value]):
         faults: dict[str, str] = {}
         warnings: dict[str, str] = {}
         said: list[str] = []
-        for cell in dict.fromkeys(cells):
+        for cell in set(cells):
             try:
                 values[cell] = self.read(cell, said.append)
             except ValueError as error:

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from typing import Any
 
 from sharedtask.kinds.tabular.columns import normal_column
 from sharedtask.kinds.tabular.gold import numbered
@@ -18,21 +19,32 @@ class Ids:
     def of(manifest: Manifest) -> "Ids":
         return _indexed(tuple(manifest["ids"] or ()), manifest["items"])
 
+    @cached_property
+    def _by_hash(self) -> tuple[Any, Any]:
+        return _sorted_hashes(self.in_order)
+
     def order_of(self, column: list[str]) -> Sequence[int] | None:
         """Each item's row in the column. None unless that has each id once, as it is written here."""
         if column == self.in_order:
             return range(len(column))
         if len(column) != len(self.in_order):
             return None
-        import numpy as np
-
-        try:
-            rows = np.fromiter(map(self.rows.__getitem__, column), int, len(column))
-        except KeyError:
+        # Sorting their 64-bit hashes is several times as fast as looking the ids up in no order.
+        (wanted, items), (found, rows) = self._by_hash, _sorted_hashes(column)
+        if (found != wanted).any() or (found[1:] == found[:-1]).any():
             return None
-        order = np.full(len(rows), -1)
-        order[rows] = np.arange(len(rows))
-        return order.tolist() if order.min() >= 0 else None
+        order = rows.copy()
+        order[items] = rows
+        return list(order.tolist())
+
+
+def _sorted_hashes(texts: list[str]) -> tuple[Any, Any]:
+    """And the row of each."""
+    import numpy as np
+
+    hashes = np.fromiter(map(hash, texts), np.int64, len(texts))
+    rows = hashes.argsort()
+    return hashes[rows], rows
 
 
 @lru_cache(maxsize=2)
