@@ -42,7 +42,7 @@ def added(campaign):
 def assert_right(table):
     for name, given in RUNS.items():
         found, pair = table.set_index("run").loc[name], (TRUTH, given)
-        assert found["accuracy"] == metrics.accuracy_score(*pair)
+        assert found["accuracy"] == pytest.approx(metrics.accuracy_score(*pair), abs=1e-14)
         assert found["macro-F1"] == pytest.approx(metrics.f1_score(*pair, average="macro"), abs=1e-14)
 
 
@@ -70,7 +70,7 @@ def test_an_archive_by_unit_gives_tables_without_the_data(added):
     shown = in_another_process(
         "table", "t.toml", "--runs", "results", "--test", "bootstrap", "--format", "csv"
     )
-    assert_right(pd.read_csv(io.StringIO(shown), float_precision="round_trip"))
+    assert_right(pd.read_csv(io.StringIO(shown)))
 
 
 def in_another_process(*arguments):

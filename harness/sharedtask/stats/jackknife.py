@@ -39,7 +39,8 @@ class Groups:
 
     def checksums(self, answers: Values) -> list[int]:
         """For each group, a number that is equal for runs that gave it the same answers."""
-        return [_checksum(answers[self.of_row == group]) for group in range(self.count)]
+        rows = (np.flatnonzero(self.of_row == group) for group in range(self.count))
+        return [_checksum(answers[each]) for each in rows]
 
 
 def _checksum(answers: Values) -> int:
