@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from bundles import SCORER, SCORING_PROGRAM, folder, labels, parity_task
 from sharedtask.errors import AnswerRefusedError
-from sharedtask.evaluation.pieces import ROUNDED, jackknives
+from sharedtask.evaluation.pieces import CONSTANT, jackknives
 from sharedtask.kinds.scorer.sheets import read_sheet
 from sharedtask.kinds.scorer.units import Cutter
 from sharedtask.model.pieces import Pieces
@@ -72,10 +72,10 @@ def test_a_score_that_is_rounded_too_coarsely_gets_no_tests():
 
     def score(units, shuffled):
         mean = sum(map(values.get, units)) / len(units)
-        return {"exact": mean, "rounded": round(mean + 0.002, 2)}
+        return {"exact": mean, "rounded": round(mean + 0.008, 2)}
 
     found = jackknives(Pieces(dict.fromkeys(values, 0), score), score(values, False), None, quick=False)
-    assert (len(found["exact"].without), found["exact"].fault, found["rounded"].fault) == (40, None, ROUNDED)
+    assert (len(found["exact"].without), found["exact"].fault, found["rounded"].fault) == (40, None, CONSTANT)
 
 
 def two_runs(campaign, scorer):

@@ -119,6 +119,8 @@ class Surroundings:
     indexes: Sequence[str] = ()
     store: Path | None = None
     """Where a judge's replies are kept."""
+    private: Sequence[Path] = ()
+    """What a team's code must not see, where it runs while an answer is scored."""
 
 
 def _hashes_in(folder: Path) -> dict[str, str]:

@@ -124,7 +124,13 @@ class Track:
         shared = Shared.find(self.task.id, environment, self.finder, {})
         if shared.absent:
             raise MissingDataError(f"{self.dataset} cannot be scored. {' '.join(shared.absent)}")
-        return Surroundings(shared, environment.indexes, self._store)
+        private = [
+            self.finder.data_folder,
+            self.task.path,
+            *self.files.values(),
+            *filter(None, [self._store]),
+        ]
+        return Surroundings(shared, environment.indexes, self._store, private)
 
     @cached_property
     def files(self) -> dict[str, Path]:

@@ -236,6 +236,7 @@ class ScoringProgram(Kind["Dataset", AnswerFiles]):
             ingestion=self._program("ingestion", "ingestion program", files) if self.ingestion else None,
             during_scoring=self.ingestion_only_during_scoring,
             budget=self._budget,
+            private=self._surroundings.private,
             cutter=Cutter(self.units, truth) if self.units else None,
         )
 

@@ -31,6 +31,7 @@ class Dataset:
     ingestion: OwnProgram | None
     during_scoring: bool
     budget: Budget
+    private: Sequence[Path]
     cutter: Cutter | None
 
     def expects_folder(self, name: str) -> bool:
@@ -44,7 +45,9 @@ class Dataset:
     def score(self, answer: AnswerFiles, answer_name: str, wanted: Wanted) -> Reported:
         ways = layouts(answer, answer_name, self.expects_folder)[:MOST_LAYOUTS]
         if self.ingestion and self.during_scoring:
-            both = Conversation(self.scorer, self.ingestion, self.budget, self.truth, self.public)
+            both = Conversation(
+                self.scorer, self.ingestion, self.budget, self.truth, self.public, self.private
+            )
             return both.score(ways[0], partial(read_output, wanted))
         failures: list[ScorerError | AnswerRefusedError] = []
         for files in ways:

@@ -5,7 +5,7 @@ import os
 import threading
 import time
 import zipfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -22,6 +22,7 @@ from sharedtask.model.spec import Budget
 from sharedtask.reading.problems import Problems, UnreadableError
 from sharedtask.sandbox import backends, cpus
 from sharedtask.sandbox.job import JobEnding, limits_of
+from sharedtask.sandbox.sharing import lend
 from sharedtask.sandbox.staging import work_folder
 
 VARIABLES = {
@@ -125,6 +126,7 @@ class Conversation:
     budget: Budget
     truth: Mapping[str, Path]
     public: Mapping[str, Path]
+    private: Sequence[Path]
 
     def score(self, code: AnswerFiles, read: Callable[[Path, str], Reported]) -> Reported:
         if (backend := self.scorer.backend()) != backends.BUBBLEWRAP:
@@ -141,8 +143,9 @@ class Conversation:
         return self._once(code, read)
 
     def _once(self, code: AnswerFiles, read: Callable[[Path, str], Reported]) -> Reported:
+        sandbox = self.ingestion.sandbox(backends.BUBBLEWRAP, limits_of(self.budget))
         # A link in the shared folder could lead the scorer to take the truth for the answer.
-        sandbox = replace(self.ingestion.sandbox(backends.BUBBLEWRAP, limits_of(self.budget)), may_link=False)
+        sandbox = replace(sandbox, hidden=self.private, may_link=False)
         scored, failed = threading.Event(), threading.Event()
         with work_folder() as folder, cpus.reserved(self.budget.cores, scored) as own_cpus:
             write_files(folder / "program", self.ingestion.files)
@@ -158,6 +161,7 @@ class Conversation:
                     cpus=own_cpus,
                     also_shown=start.shown,
                     also_writable=start.writable,
+                    provisions=lend(self.scorer.shared, folder, backends.BUBBLEWRAP),
                     stop=scored,
                 )
                 if ended[1] != Outcome.OK and not scored.is_set():

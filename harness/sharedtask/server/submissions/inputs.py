@@ -78,7 +78,8 @@ def _contents(table: PhaseTable) -> Contents:
     found = Contents(files=files, run_format=Guide.of(track, track.manifests[track.cases[0]]).run_format)
     try:
         found.sample = starter_kit.sample_name(starter_kit.samples([track]))
-        found.lack = None if found.sample or table.phase.downloads else starter_kit.no_sample(track)
+        has_own_kit = any(phase.downloads for phase in table.schedule.phases.values())
+        found.lack = None if found.sample or has_own_kit else starter_kit.no_sample(track)
     except SharedTaskError as error:
         found.lack = str(error)
     return found
