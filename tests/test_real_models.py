@@ -102,7 +102,8 @@ def test_the_recipe_keeps_the_cpu_build_and_embeds_texts(recipe):
 
 
 def test_a_program_with_no_weights_classifies_through_a_site(tmp_path, indexes, monkeypatch):
-    monkeypatch.chdir(write("lab/campaign.toml", 'title = "Lab"').parent)
+    settings = '[[phases]]\nname = "test"\ntasks = ["t"]\naccepts = ["program"]'
+    monkeypatch.chdir(write("lab/campaign.toml", settings).parent)
     sentiment_task(indexes)
     cli("fetch", "t")
     with Site(tmp_path / "lab", "--install") as site:

@@ -77,6 +77,7 @@ def test_a_passing_fault_is_retried_and_costs_nothing(campaign, provider):
     [
         ({"statuses": [500] * 3}, "status 500"),
         ({"statuses": [401]}, "SHAREDTASK_LLM_KEY"),
+        ({"statuses": [400], "complaint": "Your credit balance is too low"}, "no credit"),
         ({"counts": False}, "no count"),
     ],
 )

@@ -37,6 +37,12 @@ def test_a_run_that_passed_its_budget_does_so_again(campaign, provider):
     assert rerun(campaign)[0] == "same"
 
 
+def test_a_replay_has_the_runs_own_model_and_budget_though_the_spec_has_moved_on(campaign, provider):
+    campaign.run(shouting_spec(), program("p", SHOUTING))
+    shouting_spec(1, models='["successor"]')
+    assert (rerun(campaign)[0], len(provider.requests)) == ("same", 3)
+
+
 def test_a_lost_record_is_named(campaign, provider):
     campaign.run(shouting_spec(), program("p", SHOUTING))
     shutil.rmtree("runs/.private/calls")

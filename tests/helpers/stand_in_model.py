@@ -37,6 +37,7 @@ class StandIn:
     requests: list = field(default_factory=list)
     statuses: list = field(default_factory=list)
     """What it answers to the next requests, in place of a reply."""
+    complaint: str = "too long"
     counts: bool = True
     reply: object = str.upper
 
@@ -71,7 +72,7 @@ def stand_in():
             state.requests.append(body)
             status = state.statuses.pop(0) if state.statuses else 200
             status = status if self.headers["Authorization"] == f"Bearer {KEY}" else 401
-            error = json.dumps({"error": {"message": f"too long for {KEY} at {state.url}"}})
+            error = json.dumps({"error": {"message": f"{state.complaint} for {KEY} at {state.url}"}})
             content = (_reply(state, self.path, body) if status == 200 else error).encode()
             self.send_response(status)
             self.send_header("Content-Length", str(len(content)))

@@ -27,6 +27,7 @@ from sharedtask.sandbox.hints import hint
 from sharedtask.sandbox.images.unpacking import unpacked
 from sharedtask.sandbox.job import JobEnding, limits_of
 from sharedtask.sandbox.packages import installed, installed_again, installed_for_organiser, merged, wheels_in
+from sharedtask.sandbox.provisions import Provisions
 from sharedtask.sandbox.runtimes import Host, ImageError, Runtime
 from sharedtask.sandbox.sharing import lend
 from sharedtask.sandbox.staging import staged
@@ -47,6 +48,8 @@ class CaseJob:
     store: Path
     wheels: Sequence[Wheel] = ()
     commits: Mapping[str, str] = field(default_factory=dict)
+    variables: Mapping[str, str] = field(default_factory=dict)
+    """In place of those that the services would give today."""
 
 
 @dataclass(frozen=True)
@@ -158,6 +161,7 @@ def run_case(
                     provisions |= stack.enter_context(
                         service.way_in(track, folder, partial(call_service, name), stop)
                     )
+                provisions |= Provisions(variables=job.variables)
                 ending, outcome, message = sandbox.run(
                     start.command,
                     folder,

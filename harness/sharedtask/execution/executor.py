@@ -241,6 +241,7 @@ class Executor:
             store=self._store_folder,
             wheels=plan.wheels,
             commits=self._shared(plan).models,
+            variables=dict(pair for meter in self._meters.values() for pair in meter.variables(plan).items()),
         )
         team_pays = plan.charges_team(track) and not rehearsal
         result, sessions = self.workers.run_case(

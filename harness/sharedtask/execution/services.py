@@ -41,6 +41,10 @@ class ServiceMeter(ABC):
     def is_current(self, run: Run) -> bool:
         """Whether a stored run was made on today's terms."""
 
+    def variables(self, plan: Plan) -> Mapping[str, str]:
+        """In place of those of the service's way in, for a run that is made on its earlier terms."""
+        return {}
+
     def refusals(self, plans: Sequence[Plan], rehearse: Rehearsal) -> dict[Plan, str]:
         """The plans that could not be paid for, and why. `rehearse` runs one with the default settings."""
         return {}

@@ -37,11 +37,21 @@ class GatewayMeter(ServiceMeter):
         self._store = store
         self._terms = _terms(task)
 
+    def _terms_of(self, plan: Plan) -> RunGateway:
+        """A replay has the run's own, since a model that is gone may have left the spec."""
+        earlier = plan.replays.extra(RunGateway) if plan.replays else None
+        return earlier if earlier and earlier.language_models else self._terms
+
+    def variables(self, plan: Plan) -> Mapping[str, str]:
+        models = self._terms_of(plan).language_models
+        return {"OPENAI_MODEL": models[0]} if models else {}
+
     def session(self, plan: Plan, case: str, team_pays: bool) -> Session:
         from sharedtask.gateway.provider import Provider
         from sharedtask.gateway.session import GatewaySession
 
-        models, budget = self._terms.language_models, self._terms.token_budget or 0
+        terms = self._terms_of(plan)
+        models, budget = terms.language_models, terms.token_budget or 0
         provider = Provider(this_machine().variables)
         if plan.replays is None:
             return GatewaySession(models, budget, provider, transcript=Transcript(self._store))

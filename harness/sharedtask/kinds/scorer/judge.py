@@ -2,7 +2,7 @@
 
 import pkgutil
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,6 +26,5 @@ class Judge:
             return nullcontext(Provisions())
         if self.store is None:
             raise SetupError("A scorer with a judge runs only where the store is, which keeps the replies.")
-        opened: AbstractContextManager[Provisions]
-        opened = pkgutil.resolve_name(JUDGING)(self.models, self.tokens, self.store, stop)
-        return opened
+        judging: Callable[..., AbstractContextManager[Provisions]] = pkgutil.resolve_name(JUDGING)
+        return judging(self.models, self.tokens, self.store, stop)
