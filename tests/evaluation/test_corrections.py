@@ -145,7 +145,9 @@ def test_what_a_killed_export_left_does_not_block_the_next_or_survive_it(campaig
     for name in left:
         write(f"public/{name}", "all\ntask.toml")
     campaign.export(trec_spec("1 0 a 1"), "public")
-    assert {str(path) for path in snapshot("public")} == {"public/task.toml", "public/all/case.json"}
+    campaign.export("t", "clean")
+    found, clean = ({Path(path).relative_to(top) for path in snapshot(top)} for top in ("public", "clean"))
+    assert found == clean and Path("all/case.json") in found
     with pytest.raises(SharedTaskError, match="not an empty folder"):
         campaign.export("t", "public")
 

@@ -4,6 +4,8 @@ import pkgutil
 from functools import cache
 from typing import TYPE_CHECKING, Any, Protocol
 
+from markupsafe import Markup
+
 from sharedtask.execution.services import services
 from sharedtask.server.models import Team
 
@@ -24,8 +26,8 @@ class ServiceSite(Protocol):
     def team_fields(self, team: Team) -> dict[str, Any]:
         """Further fields of /api/v1/me."""
 
-    def team_section(self, team: Team) -> str:
-        """HTML for the team's page."""
+    def team_section(self, team: Team) -> Markup:
+        """A part of the team's page."""
 
 
 @cache

@@ -4,6 +4,8 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from markupsafe import Markup
+
 from sharedtask.quantumclef.site.offer import offered_types, quotas_of
 from sharedtask.server.models import Team
 
@@ -39,7 +41,7 @@ class AnnealerSite:
     def team_fields(self, team: Team) -> dict[str, Any]:
         return {"annealers": offered_types(), "quotas": quotas_of(team)}
 
-    def team_section(self, team: Team) -> str:
+    def team_section(self, team: Team) -> Markup:
         from sharedtask.quantumclef.site.jobs import latest
 
-        return _section().render(quotas=quotas_of(team), problems=latest(team, PROBLEMS_SHOWN))
+        return Markup(_section().render(quotas=quotas_of(team), problems=latest(team, PROBLEMS_SHOWN)))
