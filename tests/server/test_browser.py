@@ -226,7 +226,7 @@ def test_a_campaign_from_registration_to_release(site, new_page):
     look(organiser, "release")
     organiser.locator("main form button").last.click()
     expect(organiser.locator("#phase-test")).to_contain_text("It is released.")
-    for address in ("people", "class-list", "log"):
+    for address in ("people", "class-list", "disk", "fair-play", "log"):
         organiser.goto(f"/organiser/{address}")
         look(organiser, address)
     expect(organiser.locator("tbody")).to_contain_text("chair@example.orgApproved the team Owls")

@@ -161,8 +161,8 @@ def test_a_submission_during_which_the_site_is_stopped_again_and_again_ends(tmp_
         with mock.patch.object(site, "work"):
             receipt = team.send("dev")
             for _ in range(recovery.MOST_INTERRUPTIONS):
-                assert queue.take("files", "files-0", 60)
+                assert queue.take("files", "files-1", 60)
                 # What the supervisor does when it is told to stop.
-                recovery.recover("files-0")
+                recovery.recover("files-1")
         found = team.read(receipt)
         assert found["state"] == "error" and "or the site did" in found["message"]

@@ -70,6 +70,10 @@ class Mailbox(list):
         self.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
         return "250 OK"
 
+    def link(self, address, start):
+        words = (word for mail in self if mail["To"] == address for word in mail.get_content().split())
+        return next((word for word in words if word.startswith(start)), None)
+
 
 def test_a_site_behind_nginx_with_tls_and_mail(tmp_path):
     root = toy_campaign(tmp_path / "campaign", {"dev": ""}, top='[limits]\nupload = "5 MB"')
@@ -91,8 +95,8 @@ def test_a_site_behind_nginx_with_tls_and_mail(tmp_path):
             site.organiser.do("/organiser/teams/1", act="approve")
             person.do("/team/invite", email="friend@example.org")
             Visitor(site).do("/password/forgotten", email=person.email)
-            assert [mail["To"] for mail in mailbox] == [person.email, "friend@example.org", person.email]
-            invitation, reset = (re.search(r"https://\S+", mail.get_content())[0] for mail in mailbox[1:])
+            invitation = wait_until(lambda: mailbox.link("friend@example.org", f"{url}/join/"))
+            reset = wait_until(lambda: mailbox.link(person.email, f"{url}/password/"))
             assert "Team Owls" in Visitor(site).sign_up(invitation).read("/team")
 
             token = person.new_token()
@@ -103,7 +107,7 @@ def test_a_site_behind_nginx_with_tls_and_mail(tmp_path):
             assert "at most 5,000,000 bytes" in large.stderr
             guest = Visitor(site)
             form = guest.get(reset).headers["Location"]
-            guest.do(form, new_password1=f"new {PASSWORD}", new_password2=f"new {PASSWORD}")
+            guest.do(form, password1=f"new {PASSWORD}", password2=f"new {PASSWORD}")
     finally:
         smtp.stop()
 

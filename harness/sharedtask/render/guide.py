@@ -16,8 +16,9 @@ OWN_FORMAT = "Send one run file. The organiser's description says what it must h
 
 
 def size(number: float) -> str:
-    for unit in ("bytes", "kB", "MB", "GB"):
-        if number < 1000 or unit == "GB":
+    for unit in ("bytes", "kB", "MB", "GB", "TB"):
+        # Three digits would show 999.5 as 1e+03.
+        if number < 999.5 or unit == "TB":
             break
         number /= 1000
     return f"{number:.3g} {unit}"
