@@ -4,7 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from bundles import ALWAYS_ODD, MODEL, NUMBERS, folder, labels, parity_task
+from built_images import entry, need_images, saved, tar
+from bundles import ALWAYS_ODD, MODEL, NUMBERS, SCORER, SCORING_PROGRAM, folder, labels, parity_task
+from live_site import zipped
 from support import by_run, cli, stored_run, write
 
 pytestmark = pytest.mark.usefixtures("bubblewrap")
@@ -77,3 +79,32 @@ def test_the_terminal_counts_no_file_as_valid_that_the_scorer_refuses_or_fails_o
     said = cli("add", "toy", files, "--dataset", "dev", code=1).stdout
     assert "Answer odd or even." in said and "(2 lines)" in said
     assert "3 files: 1 valid, 1 rejected, 1 on which the scorer failed." in said
+
+
+def test_the_organisers_programs_get_the_packages_that_the_spec_names(campaign, monkeypatch):
+    about = "oddness-1.dist-info"
+    wheel = {
+        "oddness.py": MODEL,
+        f"{about}/METADATA": "Metadata-Version: 2.1\nName: oddness\nVersion: 1\n",
+        f"{about}/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+        f"{about}/RECORD": "",
+    }
+    monkeypatch.setenv("PIP_FIND_LINKS", str(write("index/oddness-1-py3-none-any.whl", zipped(wheel)).parent))
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    scorer = SCORING_PROGRAM | {"score.py": f"import oddness\n{SCORER}"}
+    parity_task(Path(), 'requirements = ["oddness"]', scorer=scorer)
+    campaign.run("toy", code("needy", "from oddness import predict"), dataset="dev", team="a")
+    assert list(campaign.table("toy", dataset="dev")["accuracy"]) == [1]
+
+
+def test_both_run_in_the_image_that_the_spec_names(campaign):
+    need_images()
+    write("tasks/image.tar", saved(tar(entry("score", b"accuracy: 0.25\n"))))
+    ingestion = {"metadata": "command: sh -c 'read line < /score; echo $line > /app/output/prediction.txt'"}
+    copying = (
+        "read line < /app/input/res/prediction.txt; test -f /score && echo $line > /app/output/scores.txt"
+    )
+    scorer = {"metadata": f"command: sh -c '{copying}'"}
+    parity_task(Path(), 'image = "image.tar"', scorer=scorer, ingestion=ingestion)
+    campaign.run("toy", code("any", MODEL), dataset="dev", team="a")
+    assert list(campaign.table("toy", dataset="dev")["accuracy"]) == [0.25]
