@@ -109,6 +109,7 @@ def _add_ranges(table: Table, chosen: Mapping[Row, list[Row]]) -> None:
     if not table.no_ranges:
         add_ranges(table)
     table.pair_cautions = [
+        *cautions.without_a_test(table),
         *cautions.against_the_order(table, table.contrary),
         *cautions.dominant_units(table),
     ]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sharedtask.analysis.model import Table
-from sharedtask.errors import some
+from sharedtask.errors import count, some
 from sharedtask.stats import pairs as pair_tests
 from sharedtask.stats.randomised import Pair, Values
 from sharedtask.stats.sign_flip import least_p
@@ -54,6 +54,38 @@ def dominant_units(table: Table, pairs: Values | None = None) -> list[str]:
     return [
         f"One {holder} holds most of the variance of the difference between {'; '.join(named)}. "
         "The tests and ranges of such a pair are less sure than stated."
+    ]
+
+
+def untested_pairs(table: Table) -> Values:
+    """True for each pair of ranked rows that a range needs, and that has no p."""
+    matrix = table.matrices.get(table.official.name)
+    if matrix is None or table.no_ranges or table.has_first_method:
+        return np.zeros((len(table.ranked), 0), dtype=bool)
+    return np.asarray(np.isnan(matrix.adjusted))
+
+
+def without_a_test(table: Table) -> list[str]:
+    """Or a reader would take a wide range for the result of a test."""
+    untested, measure = untested_pairs(table), table.official
+    # A scoring program's faults have a sentence of their own.
+    for place, row in enumerate(table.ranked if untested.any() and measure.is_function else ()):
+        if row.scores and row.scores.functions[measure.name].fault:
+            untested[place, :] = False
+            untested[:, place] = False
+    pairs = np.argwhere(np.triu(untested, 1))
+    if not len(pairs):
+        return []
+    named = [" and ".join(table.ranked[run].name for run in pair) for pair in pairs[:MOST_NAMED]]
+    if more := len(pairs) - len(named):
+        named.append(count(more, "more pair"))
+    units = table.scoring.unit[1]
+    why = f"its difference never varies, or it shares fewer than two {units}"
+    if not measure.is_mean:
+        why = f"{measure.name} is undefined without some of the {units}, or its difference never varies"
+    return [
+        f"There is no test between {'; '.join(named)}. A pair has none where {why}. "
+        "The ranges put neither run of such a pair ahead."
     ]
 
 

@@ -46,6 +46,14 @@ def raw_p_values(table: Table, measure: Measure, pairs: Values) -> Values:
     return pair_tests.p_values(table.sample(measure), pairs, method)
 
 
+def _directions(table: Table, measure: Measure, pairs: Values) -> Values:
+    if measure.is_mean:
+        return pair_tests.directions(table.sample(measure), pairs, table.method_of(measure))
+    # Not by pseudo-values, which a run may lack while a test that resamples still has a p for it.
+    scores = np.array([row.mean(measure.name) for row in table.ranked], dtype=float)
+    return np.asarray(np.nan_to_num(np.sign(scores[pairs[:, 0]] - scores[pairs[:, 1]])))
+
+
 def _matrix(table: Table, measure: Measure, pairs: Values) -> Matrix:
     runs, sample, method = len(table.ranked), table.sample(measure), table.method_of(measure)
     whole_family = math.comb(table.family_runs, 2)
@@ -55,7 +63,7 @@ def _matrix(table: Table, measure: Measure, pairs: Values) -> Matrix:
         p = np.maximum(pair_tests.t_tests([sample], pairs)[1], pair_tests.floors([sample], pairs))
     else:
         p = raw_p_values(table, measure, pairs)
-    favours = pair_tests.directions(sample, pairs, method)
+    favours = _directions(table, measure, pairs)
     # The F test for folds can reject with no difference between the means, which says nothing of a ranking.
     p[(favours == 0) & (p < method.alpha)] = np.nan
     if too_large:

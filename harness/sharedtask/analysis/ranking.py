@@ -83,7 +83,9 @@ def add_letters(table: Table) -> None:
     if len(table.ranked) > MOST_RUNS_WITH_LETTERS:
         return
     for name, p in table.pairs.items():
-        letters = group_letters(p >= table.method.alpha)
-        for row, own, line in zip(table.ranked, letters, p, strict=True):
+        # A run that has no test at all costs the others no letters.
+        tested = np.flatnonzero(np.count_nonzero(~np.isnan(p), axis=1) > min(len(p) - 1, 1))
+        among = p[np.ix_(tested, tested)]
+        for place, own, line in zip(tested, group_letters(among >= table.method.alpha), among, strict=True):
             if not np.isnan(line).any():
-                row.groups[name] = own
+                table.ranked[place].groups[name] = own

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -23,6 +24,11 @@ Row = tuple[tuple[int, ...], tuple[float, ...]]
 CLASSES = "classes"
 GROUPED_ITEMS = "grouped_items"
 GROUPED_MEAN = f"where({GROUPED_ITEMS} > 0, total / {GROUPED_ITEMS}, undefined)"
+
+
+def by_group(formula: str) -> str:
+    """The same measure where the units are groups of items. Its `units` still counts the items."""
+    return f"units = {GROUPED_ITEMS}; {formula}" if re.search(r"\bunits\b", formula) else formula
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import re
 import shutil
 import threading
 import traceback
@@ -16,7 +15,7 @@ from typing import Any, Protocol
 from sharedtask.cache import cache_folder, cached_folder, remembered_digest
 from sharedtask.errors import MissingDataError, SharedTaskError, some
 from sharedtask.files import digest, link_or_copy, sha256
-from sharedtask.model.counts import GROUPED_ITEMS, GROUPED_MEAN
+from sharedtask.model.counts import GROUPED_MEAN, by_group
 from sharedtask.model.kind import Input, Manifest
 from sharedtask.model.listing import Listing
 from sharedtask.model.old_data import is_from_version_0_2
@@ -81,10 +80,7 @@ class Track:
         measure = self.kind.measure(name)
         if not self.source.is_grouped or measure.is_function:
             return measure
-        formula = measure.formula or GROUPED_MEAN
-        if re.search(r"\bunits\b", formula):
-            formula = f"units = {GROUPED_ITEMS}; {formula}"
-        return measure.model_copy(update={"formula": formula})
+        return measure.model_copy(update={"formula": by_group(measure.formula or GROUPED_MEAN)})
 
     def with_measures(self, more: Sequence[str]) -> "Track":
         return Track(

@@ -1,8 +1,9 @@
 """The names of the units that a run is scored on. All runs that have the same ones share one object."""
 
+import itertools
 import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Annotated, Any, Protocol, overload
 from weakref import WeakValueDictionary
 
@@ -53,10 +54,7 @@ class Units(Sequence[str]):
 
     def among(self, wanted: Collection[str]) -> tuple["Units", Any]:
         """Those that are wanted, and a mask of their places."""
-        import numpy as np
-
-        kept = np.fromiter(map(wanted.__contains__, self.names), bool, len(self))
-        return Units.of(map(self.names.__getitem__, np.flatnonzero(kept).tolist())), kept
+        return _among(self, frozenset(wanted))
 
     def __len__(self) -> int:
         return len(self.names)
@@ -82,6 +80,15 @@ class Units(Sequence[str]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Units.from_text, (self.text,)
+
+
+@lru_cache(maxsize=4)
+def _among(units: Units, wanted: frozenset[str]) -> tuple[Units, Any]:
+    """Every run and measure of a table is cut to the same units."""
+    import numpy as np
+
+    kept = np.fromiter(map(wanted.__contains__, units), bool, len(units))
+    return Units.of(itertools.compress(units, kept.tolist())), kept
 
 
 class Shelf(Protocol):

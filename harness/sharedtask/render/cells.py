@@ -11,15 +11,26 @@ from sharedtask.stats.formulas import SUM
 
 MISSING = Cell("–")
 BETTER, WORSE = "↑", "↓"
+# A figure below this is what rounding left of 0.
+ROUNDING = 1e-12
 
 
 def figure(value: float, signed: bool = False) -> str:
-    return f"{value + 0.0:{'+' if signed else ''}.4f}"
+    """With four decimals, unless those would show a result as 0."""
+    form = ".1e" if ROUNDING < abs(value) < 0.00005 else ".4f"
+    return format(value + 0.0 if abs(value) > ROUNDING else 0.0, f"+{form}" if signed else form)
 
 
 def score_text(value: float, measure: Measure) -> str:
     """A sum of counts is a whole number. A median of two such sums may not be."""
-    return f"{value:.0f}" if measure.formula == SUM and value % 1 == 0 else figure(value)
+    if measure.formula == SUM and value % 1 == 0:
+        return f"{value:.0f}"
+    # An error has the scale of its data, and four decimals may leave it no digits.
+    return f"{value:.2e}" if not measure.higher_is_better and ROUNDING < value < 0.001 else figure(value)
+
+
+def difference(value: float) -> Cell:
+    return Cell(figure(value, signed=True), value)
 
 
 def level(alpha: float) -> str:
@@ -103,7 +114,7 @@ def of_comparison(table: Table, comparison: Comparison | None) -> dict[str, Cell
     if not (c := comparison):
         return dict.fromkeys(names, MISSING)
     found = (
-        number(c.difference, "+.4f"),
+        difference(c.difference),
         interval(c.interval),
         number(c.effect_size, "+.2f"),
         MISSING
@@ -130,7 +141,7 @@ def score(table: Table, row: Row, measure: Measure) -> Cell:
     bold = (
         row.status == "ranked"
         and measure.name in table.best
-        and figure(table.best[measure.name]) == figure(mean)
+        and score_text(table.best[measure.name], measure) == score_text(mean, measure)
     )
     arrow = direction(row.comparisons.get(measure.name), measure)
     written = score_text(mean, measure)

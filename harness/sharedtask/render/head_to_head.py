@@ -62,8 +62,8 @@ def _units_grid(found: HeadToHead, winner: str, gaps: Sequence[UnitGap]) -> Grid
     body = [
         [
             Cell(gap.unit),
-            *map(cells.number, (gap.first, gap.second)),
-            cells.number(gap.first - gap.second, "+.4f"),
+            *(cells.measured(value, found.table.official) for value in (gap.first, gap.second)),
+            cells.difference(gap.first - gap.second),
         ]
         for gap in gaps[:MOST_UNITS]
     ]

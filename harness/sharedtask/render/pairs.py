@@ -43,9 +43,7 @@ def pairs_notes(table: Table) -> list[Note]:
         test = notes.test_sentence(table, table.test_of(table.official, among_pairs=True))
         return [Note(f"The pairs of runs are too many to read here. {file_name(table)} has their p: {test}.")]
     if any(np.isnan(found).any() for found in table.pairs.values()):
-        return [
-            Note("A run has no group where one of its pairs has no test: one unit, or a constant difference.")
-        ]
+        return [Note("A run has no group where one of its pairs has no test.")]
     return []
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from sharedtask.analysis.cautions import untested_pairs
 from sharedtask.analysis.combined import Combined
 from sharedtask.analysis.model import Row, Table
 from sharedtask.errors import count
@@ -17,8 +18,8 @@ class _Leader:
     score: str
     worst_rank: int | None
     ranked: int
-    contradicted: bool = False
-    """The test favours a run that is behind it, so that run can be told from it."""
+    is_open: bool = False
+    """Its pair with some run has no test, or the test favours that run."""
 
 
 def _opening(leader: _Leader, noun: str) -> str:
@@ -50,7 +51,7 @@ def _sentence(leader: _Leader, no_ranges: str | None, noun: str) -> str:
     if leader.worst_rank is None:
         return f"{opening}, but no test can say whether that is chance, because {no_ranges}."
     rivals = leader.worst_rank - len(leader.names)
-    if leader.contradicted:
+    if leader.is_open and leader.worst_rank > 1:
         return f"{opening}, but it is not shown to beat {count(leader.worst_rank - 1, f'other {noun}')}."
     if rivals > 0 and tied:
         return f"{opening}, and {count(rivals, f'more {noun}')} cannot be told from it."
@@ -89,7 +90,7 @@ def verdict(table: Table) -> str:
         score=f"{name} {score_text(scored[0].mean(name) or 0, table.official)}",
         worst_rank=scored[0].rank_range[1] if scored[0].rank_range else None,
         ranked=len(scored),
-        contradicted=any(0 in pair for pair in table.contrary),
+        is_open=any(0 in pair for pair in table.contrary) or bool(untested_pairs(table)[0].any()),
     )
     if table.scoring.table.family == "reference" and table.reference and was_tested(table, table.official):
         return f"{_opening(leader, 'run')}. {_against_reference(table, table.reference)}"

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 
-from sharedtask.model.counts import Counts
+from sharedtask.model.counts import Counts, by_group
 
 # right, predicted and gold, each by label
 MICRO_F1 = "2 * sum(right) / sum(predicted + gold)"
@@ -53,14 +53,16 @@ GEOMETRIC_MEAN = "exp(logarithm / units)"
 _UNIT_F1 = f"where(sum(predicted + gold) > 0, {MICRO_F1}, undefined)"
 _UNIT_PRECISION = f"where(sum(predicted) > 0, {MICRO_PRECISION}, undefined)"
 _UNIT_RECALL = f"where(sum(gold) > 0, {MICRO_RECALL}, undefined)"
+_IS_RIGHT = "squares == 2 * products"
 # sacrebleu's sentence BLEU, which leaves out the orders that are longer than the segment.
 _SENTENCE_BLEU = BLEU.replace(
     "mean(log(smoothed / ngrams))", "sum(where(ngrams > 0, log(smoothed / ngrams), 0)) / sum(ngrams > 0)"
 )
 ON_ONE_UNIT = {
-    **dict.fromkeys((MICRO_F1, MACRO_F1, WEIGHTED_F1, MATTHEWS, KAPPA), _UNIT_F1),
+    **dict.fromkeys((MICRO_F1, MACRO_F1, WEIGHTED_F1, MATTHEWS, by_group(MATTHEWS), KAPPA), _UNIT_F1),
     **dict.fromkeys((MICRO_PRECISION, MACRO_PRECISION), _UNIT_PRECISION),
     **dict.fromkeys((MICRO_RECALL, MACRO_RECALL, BALANCED_ACCURACY), _UNIT_RECALL),
+    QUADRATIC_KAPPA: _IS_RIGHT,
     BLEU: _SENTENCE_BLEU,
 }
 
@@ -72,6 +74,7 @@ BOUNDS = {
     CHRF: (0.0, 100.0),
     TER: (0.0, math.inf),
 }
+BOUNDS |= {by_group(formula): BOUNDS[formula] for formula in (MATTHEWS, QUADRATIC_KAPPA)}
 
 # trec_eval raises a lower value to this one, so that one topic at 0 does not make gm_map 0.
 GEOMETRIC_FLOOR = 0.00001

@@ -56,7 +56,7 @@ def on_units(scores: Scores, units: Collection[str]) -> Scores:
 
     A function's values there must be among the scores' `subsets`, where `evaluation.subsets` puts them.
     """
-    wanted = set(units)
+    wanted = frozenset(units)
     values = {name: values_of(name, scores).only(wanted) for name in scores.values}
     counts = {name: found.only(wanted) for name, found in scores.counts.items()}
     reported = {name: values[name].mean if name in values else None for name in scores.reported}
