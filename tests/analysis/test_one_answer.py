@@ -69,7 +69,7 @@ def results_of(shape, seed, higher_is_better, folds):
         Entry(
             run=Run(
                 **place, name=f"run{n}", team=f"team{n % 4}", submission=str(n), origin="file",
-                created=str(n), outcome="ok", cases={}, hashes={},
+                created=f"2026-01-0{n + 1}", outcome="ok", cases={}, hashes={},
             ),
             scores=scores_of(shape, values),
         )
