@@ -1,6 +1,7 @@
 """A task with many datasets: their declaration, their files' names, and the overall ranking."""
 
 import shutil
+import tarfile
 import tomllib
 from pathlib import Path
 
@@ -156,7 +157,11 @@ def test_the_form_and_the_terminal_take_a_tar_of_several_datasets(site):
         "location"
     ]
     assert "accuracy 0.7500" in member.read(page)
-    assert member.get(f"{page}/files/0").content == packed
+    with tarfile.open(write("back.tar", member.get(f"{page}/files/0").content)) as back:
+        assert {each.name: back.extractfile(each).read().decode() for each in back} == {
+            "ces/ces.txt": RUN,
+            "en/out.txt": GOLD,
+        }
     lines = _result(team.read(page.rpartition("/")[2]))
     assert lines[1:] == ["  ces: accepted. accuracy 0.7500", "  en: accepted. accuracy 1.0000"]
 
