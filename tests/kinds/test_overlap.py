@@ -3,11 +3,13 @@
 import random
 from typing import get_args
 
+import numpy as np
 import pytest
 from sacrebleu.metrics import BLEU, CHRF, TER
 
 from sharedtask.kinds.generation.overlap import BleuCounter, ChrfCounter
 from sharedtask.kinds.generation.protocol import TextProtocol, Tokenizer
+from sharedtask.model.counts import Counts
 
 SCRIPTS = (
     ["a", "b", "ab", "The", "é", "e\u0301", "ß"],
@@ -63,3 +65,9 @@ def test_the_signatures_are_those_of_sacrebleu(second):
     for name, metric in (("BLEU", BLEU), ("chrF", CHRF), ("TER", TER)):
         signature = metric(references=references).get_signature()
         assert metrics.notes([name]) == [f"sacrebleu's signature for {name} is {signature}."]
+
+
+def test_counts_from_arrays_are_stored_as_those_from_numbers():
+    rows = np.random.default_rng(0).integers(3, size=(50, 3))
+    by_unit = {unit: {"one": row[0], "two": row[1:]} for unit, row in enumerate(rows.tolist())}
+    assert Counts.of_arrays(range(50), {"one": rows[:, 0], "two": rows[:, 1:]}) == Counts.of(by_unit)

@@ -60,7 +60,7 @@ def with_same_units(results: TrackResults) -> TrackResults:
 
 def with_units(results: TrackResults, units: Collection[str]) -> TrackResults:
     """Every score over these units alone. A measure with one value for a whole run then has none."""
-    wanted, scoring = frozenset(units), results.scoring
+    wanted, scoring = Units.of(units), results.scoring
     entries = [
         entry.model_copy(update={"scores": on_units(entry.scores, wanted)}) if entry.scores else entry
         for entry in results.entries

@@ -6,13 +6,14 @@ from sharedtask.errors import SharedTaskError
 from sharedtask.evaluation.subsets import lacking, ready_for, with_subset
 from sharedtask.model.records import Scores, Scoring, TrackResults
 from sharedtask.model.track import Track
+from sharedtask.model.units import Units
 from sharedtask.phases.parts import division_of
 from sharedtask.phases.rules import Dataset, Rules
 from sharedtask.store.runs import StoredRun
 from sharedtask.store.tracks import TrackStore
 
 
-def _shares(rules: Rules, scoring: Scoring, runs: list[Scores]) -> list[list[str]]:
+def _shares(rules: Rules, scoring: Scoring, runs: list[Scores]) -> list[Units]:
     """Only a measure that is a function needs them in advance."""
     if not any(measure.is_function for measure in scoring.measures):
         return []
@@ -21,7 +22,7 @@ def _shares(rules: Rules, scoring: Scoring, runs: list[Scores]) -> list[list[str
         # Whoever shows the share says what is wrong with it.
         with suppress(SharedTaskError):
             if division := division_of(rules.terms(phase, dataset), scoring, runs):
-                found += [division.public, division.private]
+                found += [Units.of(division.public), Units.of(division.private)]
     return found
 
 

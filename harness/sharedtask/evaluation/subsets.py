@@ -10,6 +10,7 @@ from sharedtask.evaluation.results import record_scores
 from sharedtask.evaluation.scoring import score_answers
 from sharedtask.model.records import FUNCTION_UNITS, Entry, Jackknife, Scores, Scoring, TrackResults
 from sharedtask.model.track import Track
+from sharedtask.model.units import Units
 from sharedtask.stats.jackknife import units_key
 from sharedtask.store.files import DamagedError
 from sharedtask.store.runs import StoredRun
@@ -24,13 +25,12 @@ def _scorer_of(scoring: Scoring, track: Track | None) -> Track | None:
     return track if track.measures == names else track.with_measures(names)
 
 
-def lacking(scores: Scores, units: Collection[str]) -> list[str] | None:
+def lacking(scores: Scores, units: Collection[str]) -> Units | None:
     """The run's units among these, if its functions have no values on them yet."""
     if FUNCTION_UNITS not in scores.counts:
         return None
-    wanted = set(units)
     every = scores.counts[FUNCTION_UNITS].units
-    kept = [unit for unit in every if unit in wanted]
+    kept, _ = every.among(units)
     return None if len(kept) == len(every) or units_key(kept) in scores.subsets else kept
 
 
@@ -77,15 +77,16 @@ def ready_for(
         return results
     revisions = {(stored.run.name, stored.run.created): stored for stored in store.history()}
     scorer = _scorer_of(results.scoring, track)
+    wanted = Units.of(units)
 
     def ready(entry: Entry) -> Entry:
         stored = revisions.get((entry.run.name, entry.run.created))
         if not (entry.scores and stored) or entry.withdrawn:
             return entry
         try:
-            scores = with_subset(entry.scores, units, stored, results.scoring, scorer)
+            scores = with_subset(entry.scores, wanted, stored, results.scoring, scorer)
         except DamagedError as error:
             return entry.model_copy(update={"damage": str(error), "scores": None})
-        return entry.model_copy(update={"scores": scores})
+        return entry if scores is entry.scores else entry.model_copy(update={"scores": scores})
 
     return results.model_copy(update={"entries": list(map(ready, results.entries))})

@@ -19,6 +19,7 @@ class ByUnit(Mapping[str, float | None]):
         self.units = units
         self.array = array
         """Floats, with NaN for None. Right and wrong may be booleans, which are smaller."""
+        self._cuts: dict[Units, ByUnit] = {}
 
     @staticmethod
     def of(values: Mapping[Any, float | None]) -> "ByUnit":
@@ -65,7 +66,9 @@ class ByUnit(Mapping[str, float | None]):
 
     def only(self, wanted: Collection[str]) -> "ByUnit":
         units, kept = self.units.among(wanted)
-        return ByUnit(units, self.array[kept])
+        if units not in self._cuts:
+            self._cuts[units] = ByUnit(units, self.array[kept])
+        return self._cuts[units]
 
     def joined(self, other: "ByUnit") -> "ByUnit":
         """These units, and then those of another case."""
@@ -110,7 +113,11 @@ def _written(values: Mapping[str, float | None], info: SerializationInfo) -> Map
 def _read(given: Mapping[str, Any], info: ValidationInfo) -> ByUnit:
     if isinstance(given, dict) and isinstance(given.get("array"), str):
         return ByUnit(unit_names.read(given.get("units", ""), info), unpack_array(given["array"]))
-    return ByUnit.of(given)
+    found = ByUnit.of(given)
+    is_right_or_wrong = (
+        isinstance(given, dict) and 0 < len(found) <= FEW_UNITS and set(given.values()) <= {0, 1}
+    )
+    return ByUnit(found.units, found.array.astype(bool)) if is_right_or_wrong else found
 
 
 StoredValues = Annotated[

@@ -7,12 +7,13 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import chain, compress
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
 from sharedtask.errors import SharedTaskError, quote
+from sharedtask.model.formula import Formula
 from sharedtask.model.packing import pack, pack_array, unpack, unpack_array
 from sharedtask.model.units import StoredUnits, Units
 
@@ -98,6 +99,19 @@ class Counts(BaseModel):
         return cls(widths=widths, labels=list(labels), **_packed(units, list(distinct), numbers[row_of_unit]))
 
     @classmethod
+    def of_arrays(cls, units: Sequence[Any], arrays: Mapping[str, Any]) -> Self:
+        """From an array of whole numbers for each count: units, or units × parts."""
+        import numpy as np
+
+        whole = np.column_stack(list(arrays.values()))
+        distinct: dict[tuple[int, ...], int] = {}
+        row_of_unit = [distinct.setdefault(tuple(row), len(distinct)) for row in whole.tolist()]
+        places = range(whole.shape[1])
+        rows = [(list(compress(places, row)), list(filter(None, row))) for row in distinct]
+        widths = {name: math.prod(array.shape[1:]) for name, array in arrays.items()}
+        return cls(widths=widths, **_packed(list(map(str, units)), rows, row_of_unit))
+
+    @classmethod
     def of_units(cls, units: Sequence[str]) -> Self:
         """The units alone, with nothing counted."""
         import numpy as np
@@ -142,6 +156,21 @@ class Counts(BaseModel):
         sums = np.bincount(places, values * times[rows], sum(self.widths.values()))
         return sums.tolist(), len(found.row_of_unit)
 
+    @cached_property
+    def _values(self) -> dict[str, float]:
+        return {}
+
+    def value(self, formula: Formula) -> float | None:
+        """On all units. None where it is undefined, or there are no units."""
+        import numpy as np
+
+        if formula.text not in self._values:
+            sums, units = self.totals
+            found = formula(np.array(sums, dtype=float), self.widths, units) if units else math.nan
+            self._values[formula.text] = float(found)
+        value = self._values[formula.text]
+        return None if math.isnan(value) else value
+
     def has_columns_of(self, other: "Counts") -> bool:
         return list(self.widths.items()) == list(other.widths.items()) and self.labels == other.labels
 
@@ -150,12 +179,19 @@ class Counts(BaseModel):
         import numpy as np
 
         names, kept = self.units.among(units)
-        if kept.all():
+        if names == self.units:
             return self
-        found = self.unpack()
-        used, row_of_unit = np.unique(found.row_of_unit[kept], return_inverse=True)
-        rows = [found.rows[row] for row in used.tolist()]
-        return Counts(widths=self.widths, labels=self.labels, **_packed(names, rows, row_of_unit))
+        if names not in self._cuts:
+            found = self.unpack()
+            used, row_of_unit = np.unique(found.row_of_unit[kept], return_inverse=True)
+            packed = _packed(names, [found.rows[row] for row in used.tolist()], row_of_unit)
+            self._cuts[names] = Counts(widths=self.widths, labels=self.labels, **packed)
+        return self._cuts[names]
+
+    @cached_property
+    def _cuts(self) -> dict[Units, "Counts"]:
+        """A share is cut to choose a team's run and again to rank it, each time that a table is made."""
+        return {}
 
     def joined(self, other: "Counts") -> "Counts":
         """These units, and then those of another case."""

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Annotated, Any, Literal, Self, TypeVar
+from functools import cache
+from typing import Annotated, Any, Literal, Self, TypeVar, cast
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
 
@@ -59,13 +60,19 @@ class Record(BaseModel):
 Extra = TypeVar("Extra", bound=Record)
 
 
+@cache
+def _blank(model: type[Record]) -> Record:
+    """Most runs have no keys of an extension's, and a table asks for them many times."""
+    return model()
+
+
 class Extensible(Record):
     """A record to which an extension may add keys of its own. The core only passes them on."""
 
     model_config = ConfigDict(extra="allow")
 
     def extra(self, model: type[Extra]) -> Extra:
-        return model.model_validate(self.model_extra or {})
+        return model.model_validate(self.model_extra) if self.model_extra else cast(Extra, _blank(model))
 
     def with_extra(self, facts: Record) -> Self:
         return self.model_copy(update=facts.model_dump(mode="json"))

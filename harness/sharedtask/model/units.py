@@ -1,6 +1,5 @@
 """The names of the units that a run is scored on. All runs that have the same ones share one object."""
 
-import itertools
 import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
@@ -54,7 +53,7 @@ class Units(Sequence[str]):
 
     def among(self, wanted: Collection[str]) -> tuple["Units", Any]:
         """Those that are wanted, and a mask of their places."""
-        return _among(self, frozenset(wanted))
+        return _among(self, Units.of(wanted))
 
     def __len__(self) -> int:
         return len(self.names)
@@ -83,12 +82,12 @@ class Units(Sequence[str]):
 
 
 @lru_cache(maxsize=4)
-def _among(units: Units, wanted: frozenset[str]) -> tuple[Units, Any]:
-    """Every run and measure of a table is cut to the same units."""
+def _among(units: Units, wanted: Units) -> tuple[Units, Any]:
+    """Every run of a table is cut to the same share."""
     import numpy as np
 
-    kept = np.fromiter(map(wanted.__contains__, units), bool, len(units))
-    return Units.of(itertools.compress(units, kept.tolist())), kept
+    kept = np.fromiter(map(set(wanted).__contains__, units.names), bool, len(units))
+    return Units.of(map(units.names.__getitem__, np.flatnonzero(kept).tolist())), kept
 
 
 class Shelf(Protocol):

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Literal
 
 from sharedtask.model.records import Entry, Measure
+from sharedtask.model.units import Units
 from sharedtask.stats.measured import on_units, value_of
 
 Step = Literal["primary", "best"]
@@ -36,6 +37,7 @@ def with_preferences(
 ) -> list[Entry]:
     """Orders each team's runs: the primary one, then the best on `units`, or else the latest first."""
     primary = primary_runs(entries) if "primary" in steps else set()
+    wanted = None if units is None else Units.of(units)
     teams: dict[str, list[Entry]] = {}
     for entry in entries:
         if entry.run.team and entry.run.is_submission and entry.is_scored and not entry.withdrawn:
@@ -44,7 +46,7 @@ def with_preferences(
     for own in teams.values():
         own.sort(key=lambda entry: entry.run.created, reverse="best" not in steps)
         if "best" in steps and len(own) > 1:
-            own.sort(key=lambda entry: _loss(entry, measure, units))
+            own.sort(key=lambda entry: _loss(entry, measure, wanted))
         own.sort(key=lambda entry: entry.run.name not in primary)
         preferences |= {entry.run.name: place for place, entry in enumerate(own)}
     return [entry.model_copy(update={"preference": preferences.get(entry.run.name)}) for entry in entries]

@@ -11,6 +11,7 @@ from pathlib import Path
 from sharedtask.errors import SharedTaskError
 from sharedtask.files import digest, write_whole
 from sharedtask.model.records import Place, Scores, Scoring
+from sharedtask.stats.measured import values_of
 from sharedtask.store.files import unless_read_only
 from sharedtask.store.layout import Store
 from sharedtask.store.settled import settled_secret
@@ -85,7 +86,7 @@ def lost_share(store: Store, title: str) -> SharedTaskError:
 
 def _units(scoring: Scoring, runs: Sequence[Scores]) -> list[str]:
     measures = [measure.name for measure in scoring.measures if measure.tested]
-    by_unit = [scores.values.get(name, {}) for scores in runs for name in measures]
+    by_unit = dict.fromkeys(values_of(name, scores).units for scores in runs for name in measures)
     # Counts cover the same units in every run.
     counted = [counts.units for counts in runs[0].counts.values()]
     return list(dict.fromkeys(itertools.chain(*by_unit, *counted)))

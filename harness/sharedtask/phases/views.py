@@ -68,16 +68,20 @@ def before_release(terms: Terms, results: TrackResults) -> TrackResults:
     part = part_of(terms, results, final=False)
     hidden = {"hashes": {**part.scoring.hashes, "data": ""}, "units_reveal_truth": True, "public_units": None}
     entries = [without_problems(entry) if terms.hides_input else entry for entry in part.entries]
-    entries = [
-        entry.model_copy(
-            update={"run": entry.run.model_copy(update={"hashes": entry.run.hashes | {"data": ""}})}
-        )
-        for entry in entries
-    ]
+    entries = list(map(without_data_hash, entries))
     return part.model_copy(update={"scoring": part.scoring.model_copy(update=hidden), "entries": entries})
 
 
+def without_data_hash(entry: Entry) -> Entry:
+    if entry.run.hashes.get("data") == "":
+        return entry
+    run = entry.run.model_copy(update={"hashes": entry.run.hashes | {"data": ""}})
+    return entry.model_copy(update={"run": run})
+
+
 def without_problems(entry: Entry) -> Entry:
+    if not any(case.problems or case.message or case.file is not None for case in entry.run.cases.values()):
+        return entry
     blank: dict[str, object] = {"problems": [], "message": "", "file": None}
     cases = {name: case.model_copy(update=blank) for name, case in entry.run.cases.items()}
     return entry.model_copy(update={"run": entry.run.model_copy(update={"cases": cases})})

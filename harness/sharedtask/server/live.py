@@ -1,5 +1,6 @@
 """The campaign as its files describe it now. An edit needs no restart, and a broken edit changes nothing."""
 
+import os
 import threading
 import time
 from collections.abc import Iterable
@@ -26,11 +27,11 @@ from sharedtask.store.tracks import TrackStore
 RECHECK_SECONDS = 1
 
 
-def stamps(paths: Iterable[Path]) -> list[tuple[str, int, int, int]]:
+def stamps(paths: Iterable[Path | str]) -> list[tuple[str, int, int, int]]:
     found = []
     for path in paths:
         with suppress(OSError):
-            status = path.stat()
+            status = os.stat(path)
             found.append((str(path), status.st_ino, status.st_size, status.st_mtime_ns))
     return found
 

@@ -4,12 +4,14 @@ import math
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from sharedtask.files import sha256
 from sharedtask.model.records import Jackknife
+from sharedtask.model.units import Units
 from sharedtask.stats.randomised import Values
 
 MOST_GROUPS = 100
@@ -17,6 +19,11 @@ MOST_GROUPS = 100
 
 def units_key(units: Sequence[str]) -> str:
     """Equal for the same units in any order."""
+    return _key_of(Units.of(units))
+
+
+@lru_cache(maxsize=4)
+def _key_of(units: Units) -> str:
     return sha256("\0".join(sorted(units)).encode(errors="backslashreplace"))[:16]
 
 

@@ -6,7 +6,6 @@ Measured(measures, runs).bootstrap(...)        resampled values of all runs at o
 """
 
 import itertools
-import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
@@ -56,12 +55,12 @@ def on_units(scores: Scores, units: Collection[str]) -> Scores:
 
     A function's values there must be among the scores' `subsets`, where `evaluation.subsets` puts them.
     """
-    wanted = frozenset(units)
+    wanted = Units.of(units)
     values = {name: values_of(name, scores).only(wanted) for name in scores.values}
     counts = {name: found.only(wanted) for name, found in scores.counts.items()}
     reported = {name: values[name].mean if name in values else None for name in scores.reported}
     functions = scores.functions
-    if counts.get(FUNCTION_UNITS) != scores.counts.get(FUNCTION_UNITS):
+    if counts.get(FUNCTION_UNITS) is not scores.counts.get(FUNCTION_UNITS):
         functions = scores.subsets.get(units_key(counts[FUNCTION_UNITS].units), {})
     return scores.model_copy(
         update={"values": values, "counts": counts, "reported": reported, "functions": functions}
@@ -108,14 +107,7 @@ def value_of(measure: Measure, scores: Scores) -> float | None:
     if not measure.formula:
         return values_of(measure.name, scores).mean
     counts = scores.counts.get(measure.counts_name)
-    if counts is None:
-        return None
-    sums, units = counts.totals
-    return (
-        _defined(_formula(measure.formula)(np.array(sums, dtype=float), counts.widths, units))
-        if units
-        else None
-    )
+    return None if counts is None else counts.value(_formula(measure.formula))
 
 
 def unit_values(measure: Measure, scores: Scores) -> Mapping[str, float | None]:
@@ -128,10 +120,6 @@ def unit_values(measure: Measure, scores: Scores) -> Mapping[str, float | None]:
     blocks = (rows[start : start + step].toarray().T for start in range(0, rows.shape[0], step))
     values = np.array([value for block in blocks for value in formula(block, counts.widths, 1)], dtype=float)
     return ByUnit(units, values[row_of_unit])
-
-
-def _defined(value: Any) -> float | None:
-    return None if math.isnan(value) else float(value)
 
 
 @dataclass(frozen=True)

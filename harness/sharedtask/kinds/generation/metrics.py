@@ -7,7 +7,7 @@ from typing import Any
 from sharedtask.errors import SharedTaskError
 from sharedtask.kinds.generation.languages import Splitting
 from sharedtask.kinds.generation.rouge import Rouge
-from sharedtask.model.counts import Count, Counts
+from sharedtask.model.counts import Counts
 from sharedtask.model.kind import KindScores
 
 EDIT_RATES = {
@@ -17,16 +17,15 @@ EDIT_RATES = {
 # What sacrebleu's signature shows as `nrefs:var`.
 VARYING_REFERENCES = -1
 # From a run's segments to a row of counts for each.
-Counter = Callable[[Sequence[str]], list[list[float]]]
+Counter = Callable[[Sequence[str]], Any]
 
 
-def _named(measure: str, row: list[float]) -> dict[str, Count]:
-    """sacrebleu's statistics of one segment, under the names that the formulas use."""
+def _named(measure: str, rows: Any) -> dict[str, Any]:
+    """sacrebleu's statistics, with a row for each segment, under the names that the formulas use."""
     if measure == "BLEU":
-        return {"length": row[0], "reference_length": row[1], "matches": row[2:6], "ngrams": row[6:]}
-    if measure.startswith("chrF"):
-        return {"ngrams": row[0::3], "reference_ngrams": row[1::3], "matches": row[2::3]}
-    return {"edits": row[0], "reference_length": row[1]}
+        lengths = {"length": rows[:, 0], "reference_length": rows[:, 1]}
+        return {**lengths, "matches": rows[:, 2:6], "ngrams": rows[:, 6:]}
+    return {"ngrams": rows[:, 0::3], "reference_ngrams": rows[:, 1::3], "matches": rows[:, 2::3]}
 
 
 class Metrics:
@@ -74,8 +73,7 @@ class Metrics:
             # sacrebleu has no public way to these, and its own significance tests get them like this.
             metric._ref_cache = metric._cache_references(self._references)
             return lambda segments: metric._extract_corpus_statistics(segments, None)
-        counter = (BleuCounter if measure == "BLEU" else ChrfCounter)(metric, self._references)
-        return lambda segments: counter.rows(segments).tolist()
+        return (BleuCounter if measure == "BLEU" else ChrfCounter)(metric, self._references).rows
 
     def _counter(self, measure: str) -> Counter:
         with self._making:
@@ -102,9 +100,10 @@ class Metrics:
         """Raises for a measure that does not suit the references."""
         return list(dict.fromkeys(map(self._note, measures)))
 
-    def _statistics(self, measure: str, segments: Sequence[str]) -> list[list[float]]:
-        if measure not in EDIT_RATES:
-            return self._counter(measure)(segments)
+    def _edits(self, measure: str, segments: Sequence[str]) -> list[list[float]]:
+        """Each segment's edits, and the length of its reference."""
+        if measure == "TER":
+            return list(self._counter(measure)(segments))
         from rapidfuzz.distance import Levenshtein
 
         parts = str.split if measure == "WER" else str.strip
@@ -123,7 +122,11 @@ class Metrics:
                     unit: max(self._rouge.score(measure, text, given) for text in texts)
                     for unit, texts, given in rows
                 }
+            elif measure == "TER" or measure in EDIT_RATES:
+                edits = zip(units, self._edits(measure, segments), strict=True)
+                scores[measure] = Counts.of(
+                    {unit: {"edits": made, "reference_length": length} for unit, (made, length) in edits}
+                )
             else:
-                counted = zip(units, self._statistics(measure, segments), strict=True)
-                scores[measure] = Counts.of({unit: _named(measure, row) for unit, row in counted})
+                scores[measure] = Counts.of_arrays(units, _named(measure, self._counter(measure)(segments)))
         return scores

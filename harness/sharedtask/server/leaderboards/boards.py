@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from django.utils import timezone
 from markupsafe import Markup
 
-from sharedtask.model.records import Entry, Place, TrackResults
+from sharedtask.model.records import Place, TrackResults
 from sharedtask.phases import views
 from sharedtask.phases.schedule import PhaseTable
-from sharedtask.server.leaderboards.entries import entries_of
+from sharedtask.server.leaderboards.entries import cleaned, entries_of
 from sharedtask.server.leaderboards.keeping import Kept
 from sharedtask.server.live import kept_open, schedule, stamps
 from sharedtask.server.models import Release, Team
@@ -188,10 +188,6 @@ def _live_results(table: PhaseTable) -> TrackResults | None:
 def model_of(results: TrackResults, asked: Asked = LEADERBOARD) -> "Table | None":
     """The runs that have scores, without their files' names and problems, or the sign of who copied whom."""
     from sharedtask.actions.tabulating import TableOptions, build_table
-
-    def cleaned(entry: Entry) -> Entry:
-        scores = entry.scores and entry.scores.model_copy(update={"answer_key": ""})
-        return views.without_problems(entry).model_copy(update={"scores": scores})
 
     entries = [cleaned(entry) for entry in results.entries if entry.is_scored and not entry.withdrawn]
     options = TableOptions(

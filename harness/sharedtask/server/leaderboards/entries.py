@@ -9,20 +9,30 @@ from sharedtask.evaluation.results import entry_files, read_entry
 from sharedtask.evaluation.shares import ready_so_far
 from sharedtask.model.records import Entry, Scoring, TrackResults
 from sharedtask.phases.rules import Rules
+from sharedtask.phases.views import without_data_hash, without_problems
 from sharedtask.server.live import kept_open, stamps
 from sharedtask.store.runs import StoredRun
 from sharedtask.store.tracks import TrackStore
 
 
+def cleaned(entry: Entry) -> Entry:
+    """Without its files' names and problems, or the sign of who copied whom."""
+    entry = without_problems(entry)
+    if entry.scores and entry.scores.answer_key:
+        return entry.model_copy(update={"scores": entry.scores.model_copy(update={"answer_key": ""})})
+    return entry
+
+
 @dataclass
 class _Read:
     stored: StoredRun
-    files: list[Path]
+    files: list[str]
+    """As text, which takes far less memory than paths."""
     stamp: int
     entry: Entry
 
 
-def _stamp(files: list[Path]) -> int:
+def _stamp(files: list[str]) -> int:
     return hash(tuple(stamps(files)))
 
 
@@ -37,10 +47,12 @@ class Entries:
         kept = self._read.get(stored.run.name)
         if kept and kept.stored is stored and kept.entry.scores and kept.stamp == _stamp(kept.files):
             return kept
-        files = entry_files(store, stored, scoring)
+        files = list(map(str, entry_files(store, stored, scoring)))
         # Before the reading, so that a write meanwhile shows the next time.
         stamp = _stamp(files)
-        return _Read(stored, files, stamp, read_entry(store, stored, scoring))
+        # Every leaderboard leaves these out, and would otherwise hold a copy of each run.
+        entry = without_data_hash(cleaned(read_entry(store, stored, scoring)))
+        return _Read(stored, files, stamp, entry)
 
     def results(self, rules: Rules, scoring: Scoring) -> TrackResults:
         """Without the runs whose shares a worker has yet to score."""

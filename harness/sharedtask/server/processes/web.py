@@ -1,5 +1,6 @@
 """The web process: Django under gunicorn, which hands over a request's body as it arrives."""
 
+import gc
 import resource
 import socket
 import sys
@@ -100,6 +101,8 @@ class Web(BaseApplication):  # type: ignore[misc]
     def load(self) -> Callable[..., Any]:
         # Whoever holds the database's lock must not wait long for its next turn at the interpreter.
         sys.setswitchinterval(0.001)
+        # A long leaderboard is very many small objects, which the usual threshold would sweep over and over.
+        gc.set_threshold(50_000)
         # Each upload has a socket and a file.
         with suppress(ValueError, OSError):
             most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
