@@ -154,6 +154,19 @@ def test_a_faulty_bundle_is_refused_with_its_cause_and_leaves_nothing(old, new, 
     assert sorted(path.name for path in Path().iterdir()) == ["bundle", "outside"]
 
 
+def test_a_scorer_that_hides_its_error_behind_a_score_is_named_and_gets_no_units():
+    root = bundle(
+        VERSION_2.partition("  - {index: 1, path")[0] + "phases:" + VERSION_2.partition("phases:")[2]
+    )
+    hiding = (
+        'print("score=ERROR\\nno np.float")\nopen("/app/output/scores.txt", "w").write("errors: -0.999999")'
+    )
+    write(root / "scoring/score.py", hiding)
+    notes = " ".join(import_bundle(root, Path("made")).notes)
+    assert "stands for an error: no np.float" in notes and "nothing shows that its scorer works" in notes
+    assert "units" not in Path("made/tasks/main.toml").read_text()
+
+
 def test_import_overwrites_nothing():
     write("made/notes.txt", "mine")
     with pytest.raises(SharedTaskError, match="is not empty"):

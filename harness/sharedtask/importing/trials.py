@@ -35,7 +35,11 @@ command = ["sh", "-c", 'cat answer.zip > "$SHAREDTASK_OUTPUT/answer.txt"']
 """
 _FILE_NAME = re.compile(r"""["'/]([\w-]+\.(?:csv|tsv|txt|jsonl?|conll))["']""")
 # Failures that say nothing against the solution.
-_SURROUNDINGS = re.compile(r"ModuleNotFoundError|ImportError|The limit on (wall|CPU) time|cannot start ")
+_SURROUNDINGS = re.compile(
+    r"ModuleNotFoundError|ImportError|module \S+ has no attribute|The limit on (wall|CPU) time|cannot start "
+)
+# Scorers of the AutoML family catch their own errors, and then report this score.
+MISSING_SCORE = -0.999999
 
 
 def zipped(files: Files, target: Path | io.BytesIO) -> None:
@@ -121,6 +125,9 @@ class Trials:
             return Tried(failure=f"{printed}\n{run.cases[CASE].message}")
         answer = files[answer_path(CASE)]
         scored = score_answers(track, {CASE: answer})
+        if MISSING_SCORE in scored.scores.reported.values():
+            after = scored.log.rpartition("ERROR")[2].splitlines()[1:2]
+            return Tried(failure=f"the score {MISSING_SCORE} stands for an error: {''.join(after)}")
         if not self._note_reported(dataset, scored):
             if scored.scores.failed or scored.scores.refusal:
                 return Tried(failure=f"{scored.log}\n{scored.scores.refusal or ''}")
@@ -175,6 +182,10 @@ class Trials:
                 _add_baseline(dataset, folder)
                 return tried.answer
             failure = failure or f"{folder.name} fails on {dataset.name}: {_last_words(tried.failure)}"
+            if _SURROUNDINGS.search(tried.failure):
+                # It can prove the import once the bundle's image or packages are there.
+                _add_baseline(dataset, folder)
+                break
             if is_new:
                 shutil.rmtree(folder)
                 del self._baselines[source]
@@ -229,6 +240,11 @@ class Trials:
 
     def run(self, competition: Competition, spec: Spec) -> None:
         answered = [dataset for dataset in spec.datasets if self._run_on(competition, spec, dataset)]
+        if not answered:
+            self._notes.append(
+                f"No answer was scored in {spec.id}, so nothing shows that its scorer works here. "
+                "Try one before teams do."
+            )
         # One scorer with truths of the same names wants the same kind of answer.
         for dataset in (dataset for dataset in spec.datasets if dataset not in answered):
             for other in (other for other in answered if other.truth.keys() == dataset.truth.keys()):
