@@ -19,8 +19,9 @@ from support import ROOT, lacking, shell, tool, write
 NEWEST_PYTHON = "3.14"
 PYTHONS = ["3.11", "3.12", "3.13", NEWEST_PYTHON]
 UV = [sys.executable, "-m", "uv"]
-# docs/install.md names these.
-PURE_PYTHON_SOURCES = {"seqeval"}
+# Only the tests use these.
+PURE_PYTHON_SOURCES = {"rouge-score", "seqeval"}
+# docs/install.md names this.
 COMPILED_ON_ARM_LINUX = {"pytrec-eval-terrier"}
 
 

@@ -266,6 +266,8 @@ def test_a_phase_that_another_release_has_exposed_stays_closed(lab):
         red = site.team()
         red.submit("main", lab.answer())
         site.release("main")
-        site.organiser.do(f"/organiser/teams/{red.number}/grant", phase="second", closes="2100-01-01T00:00")
+        grant = f"/organiser/teams/{red.number}/grant"
+        assert "ended for good" in site.organiser.post(grant, phase="second", closes="2100-01-01T00:00").text
+        lab.settings(PHASE + PHASE.replace("main", "second"))
         assert "another phase has released" in red.post("second", lab.answer()).json()["detail"]
         assert Visitor(site).get("/organiser/release/second").status_code == 302

@@ -71,7 +71,8 @@ def samples(tracks: Sequence[Track]) -> dict[str, bytes]:
                 return {}
             names = [track.variant if tracks[1:] else None, case if track.cases[1:] else None]
             start = "".join(f"{name}_" for name in names if name)
-            found[f"{SAMPLE}/{start}{SAMPLE}" if start else SAMPLE] = text.encode()
+            # The task comes first, since a case such as 2 may be another task's id.
+            found[f"{SAMPLE}/{track.task.id}_{start}{SAMPLE}" if start else SAMPLE] = text.encode()
     return {name + tracks[0].kind.sample_suffix: content for name, content in found.items()}
 
 

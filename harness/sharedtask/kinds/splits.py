@@ -36,7 +36,5 @@ def stratified_folds(labels: Sequence[Hashable], folds: int, seed: object) -> li
 def practice_rows(rows: int) -> tuple[range, list[int]]:
     """Every fifth row of an export's training data, which is held out for a practice score, and the rest."""
     if rows < 5:
-        raise SharedTaskError(
-            "This export has no training data to practise on. `validate` checks a run file."
-        )
+        raise SharedTaskError("This export has no training data to practise on.")
     return range(4, rows, 5), [row for row in range(rows) if row % 5 != 4]

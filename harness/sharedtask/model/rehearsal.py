@@ -31,6 +31,9 @@ class Rehearsal(Track):
             for case in self.cases
         }
 
+    def listing(self, case: str) -> None:
+        """Which items the input has is known only to a loaded dataset."""
+
     def input_folder(self, case: str) -> Path:
         return self.exported_case(case).parent
 

@@ -246,9 +246,7 @@ class ScoringProgram(Kind["Dataset", AnswerFiles]):
         return CodeLauncher(data.scorer, data.ingestion, data.during_scoring, self.answer_name)
 
     def practice(self, folder: Path, manifest: Manifest) -> "Dataset":
-        raise SharedTaskError(
-            "An export has no scorer, so it gives no practice scores. `validate` checks a run file."
-        )
+        raise SharedTaskError("An export has no scorer, so it gives no practice scores.")
 
     def declared_manifest(self, source: ScorerSource, variant: str | None) -> Manifest:
         return {"answer_name": self.answer_name}

@@ -116,9 +116,7 @@ def load_collection(source: TrecSource, files: Files) -> Collection:
 
 def practice_collection(folder: Path, manifest: Manifest) -> Collection:
     if not (folder / TRAINING_QRELS).is_file():
-        raise SharedTaskError(
-            "This export has no training qrels to practise on. `validate` checks a run file."
-        )
+        raise SharedTaskError("This export has no training qrels to practise on.")
     public = [path for path in sorted(folder.iterdir()) if path.name.startswith(("topics", "document"))]
     return Collection(
         qrels=read_qrels(folder / TRAINING_QRELS)[0],
