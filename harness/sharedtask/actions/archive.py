@@ -168,7 +168,9 @@ def archived_table(campaign: CampaignFolders, scope: Scope, options: TableOption
         return None
     index = json.loads(path.read_bytes())
     form = "md" if form == "terminal" else form
-    asked_for = {name for name, value in vars(options).items() if value} - {"at", "phase"}
+    usual = vars(TableOptions())
+    asked_for = {name for name, value in vars(options).items() if value and value != usual[name]}
+    asked_for -= {"at", "phase"}
     if options.per_team == "chosen":
         asked_for.remove("per_team")
     if asked_for or form not in FORMATS or scope.every_dataset:
