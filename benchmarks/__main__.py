@@ -1,6 +1,7 @@
 """Each piece of work beside its peer, in the same run. It prints the tables of docs/performance.md."""
 
 import argparse
+import compileall
 import importlib
 import os
 import platform
@@ -11,6 +12,8 @@ from contextlib import chdir
 from pathlib import Path
 
 import psutil
+
+import sharedtask
 
 # The page's headings, each with the topics that make up its table.
 SECTIONS = {
@@ -51,6 +54,8 @@ def main() -> None:
         os.environ["SHAREDTASK_DATA"] = str(Path(data).resolve())
     # The servers that are timed must never touch a real campaign's database.
     os.environ.pop("DATABASE_URL", None)
+    # As in an installed package.
+    compileall.compile_dir(Path(sharedtask.__file__).parent, quiet=1)
     print_machine()
     for heading, topics in SECTIONS.items():
         if chosen := [topic for topic in topics if topic in asked]:

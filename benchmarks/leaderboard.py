@@ -71,6 +71,9 @@ def _ranking(rows: list[dict[str, object]]) -> list[object]:
 
 def on_the_site() -> Iterator[Row]:
     with serving(ROUNDS) as server:
+        # The site's first submission settles its rules, after which every leaderboard is made anew.
+        connection, token = Connection(server.port), server.tokens[0]
+        connection.ended(token, connection.send(token, "d", "first", [_run(2 * RUNS, 0.1).encode()]))
         server.wait_until_idle()
         first = seconds(lambda: Connection(server.port).ask(PAGE))
         shown, waits, sizes = zip(*(_one_more(server, team) for team in range(ROUNDS)), strict=True)

@@ -131,7 +131,9 @@ def scored_results(
 ) -> TrackResults:
     """The track's runs, after scoring those that today's scorer has not seen."""
     scoring, runs = track.scoring, store.runs()
-    entries = [read_entry(store, stored, scoring, hash_of) for stored in runs]
+    # Side by side, since checking large answers against their hashes takes time.
+    read = workers.map(lambda stored: read_entry(store, stored, scoring, hash_of), runs, ordered=True)
+    entries = [entry for _, entry in read]
 
     def needs_scores(entry: Entry) -> bool:
         if scoring.awaits_truth or entry.withdrawn or not scorable(entry, scoring.input_hashes):
