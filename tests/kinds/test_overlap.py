@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from sacrebleu.metrics import BLEU, CHRF, TER
 
+from sharedtask.kinds.generation import overlap
 from sharedtask.kinds.generation.overlap import BleuCounter, ChrfCounter
 from sharedtask.kinds.generation.protocol import TextProtocol, Tokenizer
 from sharedtask.model.counts import Counts
@@ -56,6 +57,13 @@ def test_chrf_has_the_counts_of_sacrebleu(word_order):
     for output, references in corpora(300):
         expected = chrf._extract_corpus_statistics(output, references)
         assert ChrfCounter(chrf, references).rows(output).tolist() == expected, (output, references)
+
+
+def test_a_long_run_is_counted_in_parts_with_the_same_result(monkeypatch):
+    monkeypatch.setattr(overlap, "CHARACTERS_AT_ONCE", 20)
+    for output, references in corpora(20):
+        for counter in (BleuCounter(BLEU(), references), ChrfCounter(CHRF(word_order=2), references)):
+            assert overlap.rows_in_parts(counter, output).tolist() == counter.rows(output).tolist()
 
 
 @pytest.mark.parametrize("second", [[], [["a b", "c"]], [["a b", None]]])

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from sharedtask.errors import SharedTaskError
@@ -66,14 +67,15 @@ class Metrics:
         return str(metric.get_signature())
 
     def _make_counter(self, measure: str) -> Counter:
-        from sharedtask.kinds.generation.overlap import BleuCounter, ChrfCounter
+        from sharedtask.kinds.generation.overlap import BleuCounter, ChrfCounter, rows_in_parts
 
         metric = self._metric(measure)
         if measure == "TER":
             # sacrebleu has no public way to these, and its own significance tests get them like this.
             metric._ref_cache = metric._cache_references(self._references)
             return lambda segments: metric._extract_corpus_statistics(segments, None)
-        return (BleuCounter if measure == "BLEU" else ChrfCounter)(metric, self._references).rows
+        counter = (BleuCounter if measure == "BLEU" else ChrfCounter)(metric, self._references)
+        return partial(rows_in_parts, counter)
 
     def _counter(self, measure: str) -> Counter:
         with self._making:

@@ -71,8 +71,8 @@ class References:
         for shift in range(orders):
             keys, places = np.unique(places << 32 | np.roll(symbols, -shift), return_inverse=True)
             segment_of = segment_of[keys >> 32]
-            times = np.bincount(reference * len(keys) + places, minlength=len(self.lengths) * len(keys))
-            times = times.reshape(len(self.lengths), -1).astype(np.int32)
+            found = np.bincount(reference * len(keys) + places, minlength=len(self.lengths) * len(keys))
+            times = found.reshape(len(self.lengths), -1).astype(np.int32)
             self._orders.append(_Order(keys, segment_of, times.max(axis=0)[None] if pooled else times))
 
     def matches(self, output: Texts) -> Numbers:

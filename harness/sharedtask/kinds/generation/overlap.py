@@ -18,6 +18,8 @@ from sharedtask.kinds.generation.ngrams import (
 
 # A list for each reference, with None for a segment that it leaves out.
 ReferenceTexts = Sequence[Sequence[str | None]]
+# The arrays take some tens of bytes for each.
+CHARACTERS_AT_ONCE = 4_000_000
 
 
 def _in_a_row(references: ReferenceTexts) -> list[str]:
@@ -95,3 +97,14 @@ class ChrfCounter:
         scores = _f_scores(counts[:, 0], counts[:, 1], counts[:, 2], self._chrf.beta)
         best = np.where(self._is_given, scores, -1).argmax(axis=0)
         return counts[:, :, best, np.arange(len(segments))].reshape(-1, len(segments)).T
+
+
+def rows_in_parts(counter: BleuCounter | ChrfCounter, segments: Sequence[str]) -> Numbers:
+    """The counter's rows, in bounded memory. While one part is counted, the other segments are empty."""
+    part_of = np.cumsum(list(map(len, segments))) // CHARACTERS_AT_ONCE
+    found = []
+    for part in np.unique(part_of):
+        within = part_of == part
+        own = [text if kept else "" for text, kept in zip(segments, within, strict=True)]
+        found.append(counter.rows(own)[within])
+    return np.concatenate(found)
