@@ -242,3 +242,56 @@ def test_a_campaign_from_before_keeps_its_terms_and_its_promise():
     assert "promised their best run" in cli("release", "test", "--yes", code=2).stderr
     write(path, path.read_text() + 'counts = "best"\n')
     assert "unseen" in cli("release", "test", "--yes").stdout
+
+
+def test_items_without_ids_keep_their_share_when_one_is_dropped(lab):
+    lab.settings(PHASE + '[[phases]]\nname = "late"\nafter = "main"\n')
+    items = [(lab.texts[name], label) for name, label in lab.labels.items()]
+
+    def drop_first():
+        del items[0]
+        write("tasks/gold.csv", "text,label\n" + "".join(f"{text},{label}\n" for text, label in items))
+
+    def scored(**options):
+        return {items[int(unit) - 1] for unit in Campaign().scores("toy", **options)["unit"]}
+
+    drop_first()
+    Campaign().add("toy", write("run.txt", "\n".join(label for _, label in items)), team="Red")
+    public = scored()
+    drop_first()
+    Campaign().accept("toy")
+    assert scored() == public & set(items)
+    cli("release", "main", "--yes")
+    drop_first()
+    Campaign().accept("toy")
+    assert scored(phase="late") == set(items) - public
+
+
+def test_a_correction_after_the_release_picks_no_other_run_for_a_team(lab, shares):
+    public, private = shares
+    send(lab, "Red_seen_best", public + private)
+    send(lab, "Red_other", public[1:])
+    cli("release", "main", "--yes")
+    for name in (public[0], private[0]):
+        lab.labels[name] = other(lab.labels[name])
+    lab.save()
+    cli("release", "main", "--correct", "Two labels", "--yes")
+    assert leaderboard(at="main+correction-1") == leaderboard()
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "said"),
+    [
+        ("public_share = 1\n", "total = 7\n", "set public_share = 1."),
+        ("", "public_share = 0.1\n", "set public_share = 0.3."),
+        ("", BLIND, "set public_share = 0.3."),
+        ("closes = 2100-01-01T00:00:00Z\n", "", "ends before these keys of the phase 'main': closes"),
+        ('counts = "latest"\n', "", "ends before these keys of the phase 'main': counts"),
+    ],
+)
+def test_an_edit_that_could_change_the_winner_unnoticed_waits(lab, caplog, before, after, said):
+    lab.settings(PHASE + before)
+    send(lab, "Red_a")
+    shown = set(Campaign().scores("toy")["unit"])
+    lab.settings(PHASE + after)
+    assert set(Campaign().scores("toy")["unit"]) == shown and said in caplog.text

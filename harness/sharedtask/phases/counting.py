@@ -1,7 +1,7 @@
 """Which of a team's runs counts."""
 
 import math
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Literal
 
 from sharedtask.model.records import Entry, Measure
@@ -33,9 +33,16 @@ def _loss(entry: Entry, measure: Measure, units: Collection[str] | None) -> floa
 
 
 def with_preferences(
-    entries: Sequence[Entry], steps: Collection[Step], measure: Measure, units: Collection[str] | None
+    entries: Sequence[Entry],
+    steps: Collection[Step],
+    measure: Measure,
+    units: Collection[str] | None,
+    settled: Mapping[str, int] | None = None,
 ) -> list[Entry]:
-    """Orders each team's runs: the primary one, then the best on `units`, or else the latest first."""
+    """Orders each team's runs: the primary one, then the best on `units`, or else the latest first.
+
+    `settled` has their places in a release, which take the place of the scores where it has them all.
+    """
     primary = primary_runs(entries) if "primary" in steps else set()
     wanted = None if units is None else Units.of(units)
     teams: dict[str, list[Entry]] = {}
@@ -45,7 +52,9 @@ def with_preferences(
     preferences: dict[str, int] = {}
     for own in teams.values():
         own.sort(key=lambda entry: entry.run.created, reverse="best" not in steps)
-        if "best" in steps and len(own) > 1:
+        if "best" in steps and settled and all(entry.run.name in settled for entry in own):
+            own.sort(key=lambda entry: settled[entry.run.name])
+        elif "best" in steps and len(own) > 1:
             own.sort(key=lambda entry: _loss(entry, measure, wanted))
         own.sort(key=lambda entry: entry.run.name not in primary)
         preferences |= {entry.run.name: place for place, entry in enumerate(own)}

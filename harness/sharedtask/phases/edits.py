@@ -46,7 +46,12 @@ def _revealed(old: Terms, new: Terms) -> Iterator[str]:
     if SECRECY.index(new.phase.scores) < SECRECY.index(old.phase.scores):
         who = "everyone the scores" if new.phase.scores == "public" else "each team its scores"
         yield f"{phase} would show {who} on {dataset}, where its scores were {quote(old.phase.scores)}."
-    if new.share > old.share:
+    if not old.is_blind and (new.share < old.share or (new.is_blind and new.share == 1 > old.share)):
+        yield (
+            f"{phase} would compute its final result partly on what teams have seen scores on, in {dataset}. "
+            f"To avoid that, set public_share = {old.share:g}."
+        )
+    elif new.share > old.share:
         yield f"{phase} would use {new.share:.0%} of {dataset} until its release, and not {old.share:.0%}."
     for key in ("per_day", "total"):
         before, after = getattr(old, key), getattr(new, key)
@@ -76,7 +81,7 @@ def _cut_off(old: Rules, new: Rules) -> Iterator[str]:
         return
     last = new.file.phases[-1]
     before = next((phase for phase in old.file.phases if phase.name == last.name), last)
-    keys = ("opens", "scores", "input", "accepts", "public_share")
+    keys = ("opens", "closes", "after", "scores", "input", "accepts", "public_share", "counts")
     if gone := [key for key in keys if getattr(before, key) != getattr(last, key)]:
         yield f"The file now ends before these keys of the phase {quote(last.name)}: {', '.join(gone)}."
 

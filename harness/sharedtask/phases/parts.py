@@ -39,7 +39,8 @@ def _as_released(official: Terms, scoring: Scoring, runs: Sequence[Scores]) -> D
     if table is None:
         division = division_of(official, scoring, runs)
         return division and Division(division.private, division.private)
-    return None if table.units is None else Division(table.units, table.units)
+    units = shares.as_in(official.rules.store, table, scoring, runs)
+    return None if units is None else Division(units, units)
 
 
 def cannot_divide(task: str, reason: str) -> str:
@@ -90,6 +91,14 @@ def counting_rule(terms: Terms) -> str:
     return f"its primary run, or else {best}"
 
 
+def _released_order(terms: Terms, counting: str) -> dict[str, int]:
+    """Teams chose by the public scores that they saw, so a later correction picks no other run for them."""
+    table = official_table(terms)
+    if not (table and table.scoring.shown and table.scoring.shown.counting == counting):
+        return {}
+    return {entry.run.name: entry.preference for entry in table.entries if entry.preference is not None}
+
+
 def part_of(terms: Terms, results: TrackResults, final: bool) -> TrackResults:
     """On the public share or, for the `final` result, on the other units."""
     scoring, membership = results.scoring, terms.membership
@@ -113,12 +122,14 @@ def part_of(terms: Terms, results: TrackResults, final: bool) -> TrackResults:
     entries = without_suspended(
         terms.rules, [entry for entry in results.entries if membership.has(entry.run)]
     )
-    entries = with_preferences(entries, steps, scoring.measures[0], seen)
+    counting = f"Each team is shown by {counting_rule(terms)}."
+    settled = _released_order(terms, counting) if seen is not units else {}
+    entries = with_preferences(entries, steps, scoring.measures[0], seen, settled)
     if terms.follows:
         entries = beside_official(terms.follows, entries, results.entries)
     shown = Shown(
         phase=terms.phase.name,
-        counting=f"Each team is shown by {counting_rule(terms)}.",
+        counting=counting,
         chosen_by_these_scores="best" in steps and seen is units,
         renamed=terms.rules.recorded.renamed,
         follows=terms.follows and terms.follows.phase.name,

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from sharedtask.errors import SharedTaskError
 from sharedtask.files import digest, write_whole
-from sharedtask.model.records import Place, Scores, Scoring
+from sharedtask.model.records import Place, Scores, Scoring, TrackResults
+from sharedtask.phases.renumbering import earlier_names
 from sharedtask.stats.measured import values_of
 from sharedtask.store.files import unless_read_only
 from sharedtask.store.layout import Store
@@ -142,6 +143,10 @@ def divide(store: Store, scoring: Scoring, runs: Sequence[Scores], share: float)
     seed = settled_secret(store, SEED, lambda: secrets.token_hex(32))
     first_units = settled_secret(store, _first_units(place), lambda: json.dumps(units))
     _note(store, place, digest([seed, first_units]))
+    first_input = scoring.input_hashes
+    with unless_read_only():
+        name = f"{_first_units(place)}-input"
+        first_input = json.loads(settled_secret(store, name, lambda: json.dumps(scoring.input_hashes)))
 
     def lot(unit: str) -> bytes:
         return hashlib.sha256(f"{seed}:{unit}".encode(errors="backslashreplace")).digest()
@@ -149,6 +154,15 @@ def divide(store: Store, scoring: Scoring, runs: Sequence[Scores], share: float)
     lots = sorted(map(lot, json.loads(first_units)))
     bound = lots[min(max(1, round(share * len(lots))), len(lots) - 1)]
     division = Division([], [])
-    for unit in units:
-        (division.public if lot(unit) < bound else division.private).append(unit)
+    for unit, first_name in zip(units, earlier_names(store, scoring, units, first_input), strict=True):
+        (division.public if lot(first_name) < bound else division.private).append(unit)
     return division
+
+
+def as_in(store: Store, table: TrackResults, scoring: Scoring, runs: Sequence[Scores]) -> list[str] | None:
+    """Those of today's units that a released table counted. None where it counted all."""
+    if table.units is None or table.scoring.input_hashes == scoring.input_hashes:
+        return table.units
+    units, counted = _units(scoring, runs), set(table.units)
+    names = earlier_names(store, scoring, units, table.scoring.input_hashes)
+    return [unit for unit, name in zip(units, names, strict=True) if name in counted]

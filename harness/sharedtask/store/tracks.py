@@ -182,6 +182,10 @@ class TrackStore:
         with unless_read_only(), whole_file(self.folder / ".items" / input_hash) as draft:
             write_synced(draft, content)
 
+    def listing(self, input_hash: str) -> bytes:
+        """Empty where none is stored."""
+        return (self.folder / ".items" / input_hash).read_bytes() if self.has_listing(input_hash) else b""
+
     def listings(self, besides: Collection[str]) -> dict[str, bytes]:
         """The items of each further input that was used here, by its hash."""
         paths = sorted(self.folder.glob(".items/[!.]*"))
