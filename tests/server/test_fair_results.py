@@ -271,3 +271,45 @@ def test_a_phase_that_another_release_has_exposed_stays_closed(lab):
         lab.settings(PHASE + PHASE.replace("main", "second"))
         assert "another phase has released" in red.post("second", lab.answer()).json()["detail"]
         assert Visitor(site).get("/organiser/release/second").status_code == 302
+
+
+def test_a_comparison_uses_the_last_correction(site, lab, shares):
+    red, blue = site.teams("Red", "Blue")
+    red.submit("main", lab.answer(), id="a")
+    blue.submit("main", lab.answer([]), id="a")
+    site.release("main")
+    lab.labels = {name: other(label) for name, label in lab.labels.items()}
+    lab.save()
+    site.organiser.do("/organiser/correct/main", sure="on", reason="The labels were swapped")
+    page = text_of(site.http.get("/compare/main/toy/d?first=Red_a&second=Blue_a"))
+    assert "Red_a 0.0000 Blue_a 1.0000" in page and "as corrected on" in page
+
+
+def test_a_tie_a_new_name_and_a_suspension_are_told(site, lab):
+    red, blue = site.teams("Red", "Blue")
+    for team in (red, blue):
+        team.submit("main", lab.answer(), id="first")
+    assert "shares first place" in text_of(site.http.get("/"))
+    site.organiser.do(f"/organiser/teams/{blue.number}", act="suspend")
+    site.organiser.do(f"/organiser/teams/{red.number}", act="rename", name="Crimson")
+    assert "Crimson leads" in text_of(site.http.get("/"))
+    assert "<small>first</small>" in site.http.get(BOARD).text
+    assert "Blue is suspended, so its runs are left out" in site.organiser.read("/organiser/release/main")
+
+
+def test_a_phase_that_has_not_opened_is_not_released(site, lab):
+    lab.settings(PHASE + "opens = 2100-01-01T00:00:00Z\n")
+    assert "Review and release" not in site.organiser.read("/organiser")
+    refused = site.organiser.post("/organiser/release/main", sure="on")
+    assert refused.status_code == 409 and "has no submission yet" in refused.text
+
+
+def test_the_truth_of_a_later_phase_is_not_given_out_as_training_data(site, lab):
+    write(lab.root / "tasks/next.csv", (lab.root / "tasks/gold.csv").read_text().replace("the text", "more"))
+    later = '[datasets.next]\ngold = "next.csv"\ntrain = "gold.csv"\n'
+    write(lab.root / "tasks/toy.toml", SPEC + 'train = "next.csv"\n' + later)
+    lab.settings(PHASE.replace("toy", "toy/d") + '[[phases]]\nname = "final"\ntasks = ["toy/next"]\n')
+    member = site.team().member()
+    assert member.get("/input/main/toy/d").status_code == 503
+    assert "next.csv, which is the truth of toy on next" in site.organiser.read("/organiser")
+    assert member.get("/input/final/toy/next").status_code == 200

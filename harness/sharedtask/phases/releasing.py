@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from sharedtask.errors import SharedTaskError, count, match, quote, some
-from sharedtask.model.records import Entry, Outcome, TrackResults
+from sharedtask.model.records import Entry, Outcome, Run, TrackResults
 from sharedtask.phases.counting import with_preferences
 from sharedtask.phases.edits import WAITS
 from sharedtask.phases.parts import part_of, values_on
@@ -36,7 +36,7 @@ class Review:
     unscored: dict[str, str] = field(default_factory=dict)
     """The runs and receipts that must be mended or set aside, each with its fault."""
     cut_off: list[str] = field(default_factory=list)
-    """The time that teams would lose."""
+    """The time that teams would lose, and the teams that are left out."""
 
     def refuse_unless_ready(self) -> None:
         lines = list(self.obstacles)
@@ -117,6 +117,14 @@ def _time_cut_off(schedule: Schedule, phase: str, site: SiteState, now: datetime
     return lines
 
 
+def _submitted(schedule: Schedule, phase: str, found: Sequence[TrackResults]) -> list[Run]:
+    rules, runs = schedule.rules, []
+    for results in found:
+        membership = rules.terms(rules.phase(phase), Dataset.of_scoring(results.scoring)).membership
+        runs += [e.run for e in results.entries if e.run.is_submission and membership.has(e.run)]
+    return runs
+
+
 def review(
     schedule: Schedule,
     phase: str,
@@ -131,6 +139,11 @@ def review(
     if not rules.store.freezes.is_release(phase):
         reviewed.cut_off = _time_cut_off(schedule, phase, site, now)
         reviewed.unscored |= site.errors
+        opens, submitted = rules.phase(phase).opens, _submitted(schedule, phase, found)
+        suspended = {str(rules.shown_name(run.team)) for run in submitted if rules.is_suspended(run.team)}
+        reviewed.cut_off += [f"{team} is suspended, so its runs are left out." for team in sorted(suspended)]
+        if opens and opens > now and not submitted:
+            reviewed.obstacles.append(f"The phase opens at {readable(opens)}, and has no submission yet.")
         if (after := rules.phase(phase).after) and not rules.store.freezes.is_release(after):
             reviewed.obstacles.append(f"It comes after the phase {quote(after)}. Release that first.")
         reviewed.obstacles += [

@@ -127,16 +127,28 @@ class PhaseTable:
         public = () if self.terms.hides_input else track.source.public_files
         return {path.resolve() for role, path in track.files.items() if role.split("/")[0] not in public}
 
+    def require_no_later_truth(self) -> None:
+        """Its training data may be the truth of an earlier phase, but not of this or a later one."""
+        if self.track.absence or not self.configured:
+            return
+        given = {path.resolve() for role, path in self.track.files.items() if role not in self._truth_files}
+        phases = list(self.schedule.phases)
+        for other in self.schedule.tables.values():
+            if other.terms.follows or phases.index(other.phase.name) < phases.index(self.phase.name):
+                continue
+            for path in given & other.secret_files(self.phase):
+                if path in other._truth_files.values():
+                    raise SharedTaskError(f"It has {path.name}, which is the truth of {other.title}.")
+
+    @cached_property
+    def _truth_files(self) -> dict[str, Path]:
+        files, public = self.track.files, self.track.source.public_files
+        return {role: path.resolve() for role, path in files.items() if role.split("/")[0] not in public}
+
     @cached_property
     def _truth(self) -> object:
         track = self.track
-        if track.absence:
-            return None
-        public = track.source.public_files
-        files = {
-            role: path.resolve() for role, path in track.files.items() if role.split("/")[0] not in public
-        }
-        return track.task.spec.kind, files, track.source.settings()
+        return None if track.absence else (track.task.spec.kind, self._truth_files, track.source.settings())
 
 
 def _opens_after(later: Phase, earlier: Phase) -> bool:

@@ -21,6 +21,7 @@ from sharedtask.errors import count, printable, some
 from sharedtask.phases.parts import counting_rule
 from sharedtask.phases.schedule import PhaseTable
 from sharedtask.phases.times import READABLE, moment_of, readable
+from sharedtask.reading.archives import bare_name, is_archive
 from sharedtask.render import guide
 from sharedtask.render import templating as report
 from sharedtask.server import texts
@@ -67,6 +68,7 @@ def shared_environment() -> jinja2.Environment:
         time=_time, timed=_timed, score=_score, until=timeuntil, markdown=texts.from_markdown
     )
     templates.filters.update(shell=shlex.quote)
+    templates.tests.update(packed=lambda name: is_archive(name) or bare_name(name) != name)
     return templates
 
 

@@ -120,9 +120,9 @@ def terms(request: HttpRequest) -> HttpResponse:
     if not url_has_allowed_host_and_scheme(onward, None):
         return redirect("team")
     # A download would leave this page standing.
-    return (
-        render(request, "server/onward.html", {"onward": onward}) if "/input/" in onward else redirect(onward)
-    )
+    if onward.startswith(("/input/", "/starter-kit/", "/files/")):
+        return render(request, "server/onward.html", {"onward": onward})
+    return redirect(onward)
 
 
 @require_POST

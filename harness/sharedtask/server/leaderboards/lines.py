@@ -30,7 +30,7 @@ class Line:
     def run_label(self) -> str:
         """A team that was renamed has its first name in its runs' names."""
         run = self.row.run
-        renamed = run and run.receipt and run.team and run.team.casefold() not in run.name.casefold()
+        renamed = run and run.receipt and self.row.team != run.team
         return run.submission if run and renamed else self.row.name
 
 

@@ -114,7 +114,9 @@ def compare(request: HttpRequest, key: str) -> HttpResponse:
     from sharedtask.render import head_to_head as words
 
     table, _ = _visible(request, key)
-    asked = _asked(request, table)
+    asked, later = _asked(request, table), boards.corrections(table)
+    corrected = next((each for each in later if each.freeze == asked.freeze), later[-1] if later else None)
+    asked = asked._replace(freeze=corrected.freeze if corrected else None)
     names = [request.GET.get("first", ""), request.GET.get("second", "")]
     model = boards.board(table, asked).model
     every = boards.board(table, asked._replace(every_run=True)).model
@@ -130,6 +132,7 @@ def compare(request: HttpRequest, key: str) -> HttpResponse:
     values = {
         "table": table,
         "names": names,
+        "corrected": corrected,
         "asked": asked,
         "choices": every.ranked if every else [],
         "found": found,

@@ -92,6 +92,8 @@ upload?.addEventListener("submit", (event) => {
   event.preventDefault();
   sendWithProgress(upload, event.submitter);
 });
+// A form that the browser kept for Back has its buttons disabled, and the key of the last receipt.
+if (upload) addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 for (const name of ["dragenter", "dragleave", "drop"]) {
   document.getElementById("file")?.addEventListener(name, ({ target }) => target.classList.toggle("over", name === "dragenter"));
 }

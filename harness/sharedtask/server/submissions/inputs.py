@@ -26,6 +26,7 @@ from sharedtask.server.refusals import RefusalError
 from sharedtask.server.traffic import stepping_aside
 
 PATIENCE_SECONDS = 15
+NOT_NOW = "The input cannot be given out now. Tell the organiser, who can see why."
 
 
 def _takes_programs(table: PhaseTable) -> bool:
@@ -110,6 +111,10 @@ def describe(table: PhaseTable) -> None:
 def packed(table: PhaseTable) -> Path | None:
     """The zip, or None if it takes longer than a browser should wait."""
     path, deadline = _path(table), time.monotonic() + PATIENCE_SECONDS
+    try:
+        table.require_no_later_truth()
+    except SharedTaskError:
+        raise RefusalError(503, NOT_NOW) from None
     if not path.is_file():
         with one_writer():
             # The cause may have been mended.
@@ -117,7 +122,7 @@ def packed(table: PhaseTable) -> Path | None:
             InputRequest.objects.get_or_create(table=table.key)
     while not path.is_file():
         if InputRequest.objects.filter(table=table.key).exclude(failure="").exists():
-            raise RefusalError(503, "The input cannot be given out now. Tell the organiser, who can see why.")
+            raise RefusalError(503, NOT_NOW)
         if time.monotonic() > deadline:
             return None
         with stepping_aside():
@@ -133,6 +138,7 @@ def _earlier_zips(table: PhaseTable) -> list[Path]:
 
 
 def require_fit_input(table: PhaseTable) -> None:
+    table.require_no_later_truth()
     refuse_telling_input(table.track, table.store, given_before=bool(_earlier_zips(table)))
 
 
