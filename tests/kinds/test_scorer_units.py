@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from bundles import SCORER, SCORING_PROGRAM, folder, labels, parity_task
 from sharedtask.errors import AnswerRefusedError
-from sharedtask.evaluation.pieces import CONSTANT, jackknives
+from sharedtask.evaluation.pieces import CONSTANT, NO_SCORE, jackknives
 from sharedtask.kinds.scorer.sheets import read_sheet
 from sharedtask.kinds.scorer.units import Cutter
 from sharedtask.model.pieces import Pieces
@@ -41,6 +41,41 @@ def pieces(kind, truth, answer, kept):
 def test_both_sides_lose_the_same_unit(kind, truth, answer, expected):
     found = pieces(kind, {"t": truth}, {"a": answer}, kept=[0, 2])
     assert (found[0]["t"].decode(), found[1]["a"].decode()) == expected
+
+
+@pytest.mark.parametrize(
+    ("kind", "truth", "answer"),
+    [
+        ("rows", "item,y\n0,a\n1,a\n2,b\n", ",item,y\n0,2,z\n1,0,WANTED\n2,1,z\n"),
+        ("rows", ",key,y\n0,p,a\n1,q,a\n2,r,b\n", ",key,y\n0,r,z\n1,p,WANTED\n2,q,z\n"),
+        ("rows", "text,y,key\nt,a,p\nu,a,q\nv,b,r\n", "key,y\nr,z\np,WANTED\nq,z\n"),
+        ("rows", "id,y\n007,a\n008,a\n009,b\n", "id,y\n9.0,z\n7.0,WANTED\n8.0,z\n"),
+        ("rows", "file,y\na.png,a\nb.png,a\nc.png,b\n", "file,y\nC,z\nA,WANTED\nB,z\n"),
+        ("rows", "item,rank,y\n1,2,a\n2,3,a\n3,1,b\n", "rank,item,y\n1,3,z\n2,1,WANTED\n3,2,z\n"),
+        (
+            "lines",
+            '{"id": "é"}\n{"id": "ü"}\n',
+            '{"id": "\\u00fc", "y": 1}\n{"id": "\\u00e9", "WANTED": 1}\n',
+        ),
+        ("blocks", "# p\na\n\n# q\nb\n", "# q\nz\n\n# p\nWANTED\n"),
+    ],
+)
+def test_an_answer_in_another_order_is_cut_by_its_ids_wherever_and_however_it_has_them(kind, truth, answer):
+    assert b"WANTED" in pieces(kind, {"t": truth}, {"a": answer}, kept=[0])[1]["a"]
+
+
+def test_each_of_two_truths_of_one_length_has_its_own_ids():
+    truth = {"de": "id,y\np,1\nq,1\n", "en": "id,y\nr,1\ns,1\n"}
+    found = pieces("rows", truth, {"de": "id,y\np,2\nq,3\n", "en": "id,y\ns,4\nr,5\n"}, kept=[0])
+    assert found[1] == {"de": b"id,y\np,2\n", "en": b"id,y\nr,5\n"}
+
+
+def test_a_scorer_that_answers_every_part_with_0_gives_a_share_no_score():
+    def score(units, shuffled):
+        return {"fussy": 0.8 * (len(units) == 4), "recall": float("d" in units) / len(units)}
+
+    found = jackknives(Pieces(dict.fromkeys("abcd", 0), score), score("abcd", False), "ab", quick=True)
+    assert (found["fussy"].value, found["fussy"].fault, found["recall"].value) == (None, NO_SCORE, 0)
 
 
 def test_files_belong_together_by_their_names():

@@ -49,6 +49,18 @@ def _fault_of(value: float, without: Sequence[float | None]) -> str | None:
     return ROUNDED if statistics.pstdev(known) < step / 3 else None
 
 
+def _given_up(pieces: Pieces, whole: Values, part: Values, units: Sequence[str]) -> list[str]:
+    """Some scorers answer any part with 0 or -1, in place of an error. The other units then get the same."""
+    doubted = {
+        name: value
+        for name, value in part.items()
+        if value is not None and value <= 0 and not _is_same(value, whole.get(name))
+    }
+    inside = set(units)
+    rest = _score(pieces, [unit for unit in pieces.answers if unit not in inside]) if doubted else {}
+    return [name for name, value in doubted.items() if _is_same(value, rest.get(name))]
+
+
 def jackknives(
     pieces: Pieces, whole: Values, only: Collection[str] | None, quick: bool
 ) -> dict[str, Jackknife]:
@@ -65,6 +77,7 @@ def jackknives(
         ]
         faults = dict.fromkeys(changed, SHUFFLED)
     if only is not None:
+        faults |= dict.fromkeys(_given_up(pieces, whole, values, units), NO_SCORE)
         # Cut in the wrong way, the share has no score at all.
         values = {name: value for name, value in values.items() if name not in faults}
     testable = [name for name, value in values.items() if value is not None and name not in faults]

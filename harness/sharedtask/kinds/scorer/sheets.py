@@ -14,7 +14,7 @@ from sharedtask.reading.text import number
 # Any bytes survive this encoding, so the scorer gets the team's own.
 BYTES = "latin-1"
 MARK = codecs.BOM_UTF8.decode(BYTES)
-MOST_COLUMNS = 6
+MOST_COLUMNS = 20
 
 
 @dataclass(frozen=True)
@@ -51,12 +51,17 @@ class Sheet:
     @cached_property
     def columns(self) -> dict[str, list[str]]:
         """The first columns of a table or of JSON objects, by name. None where a record has one value."""
-        if not self.records or self.glue.count("\n") > 1:
+        if not self.records:
             return {}
+        if self.glue.count("\n") > 1:
+            # Such as CoNLL-U's `# sent_id = 7`.
+            starts = [record.partition("\n")[0].strip() for record in self.records]
+            return {"0": starts} if all(start.startswith("#") for start in starts) else {}
         with suppress(ValueError, RecursionError, TypeError, KeyError):
             if self.records[0].startswith("{"):
-                objects = [json.loads(record) for record in self.records]
-                return {name: [str(each[name]) for each in objects] for name in objects[0]}
+                objects = [json.loads(record.encode(BYTES)) for record in self.records]
+                names = [name for name in objects[0] if all(name in each for each in objects)]
+                return {name: [_as_bytes(each[name]) for each in objects] for name in names}
         delimiter = delimiter_of(self.header or self.records[0])
         rows = [cells(record, delimiter)[:MOST_COLUMNS] for record in self.records]
         width = min(map(len, rows))
@@ -64,6 +69,11 @@ class Sheet:
         if len(set(names)) < width:
             names = list(map(str, range(width)))
         return {name: [row[place] for row in rows] for place, name in enumerate(names)} if width > 1 else {}
+
+
+def _as_bytes(value: object) -> str:
+    """JSON may escape what another file writes plainly."""
+    return str(value).encode(errors="replace").decode(BYTES)
 
 
 def delimiter_of(line: str) -> str | None:

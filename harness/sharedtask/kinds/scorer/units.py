@@ -3,7 +3,7 @@
 import re
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Literal
@@ -16,6 +16,8 @@ Units = Literal["lines", "rows", "blocks", "keys", "files"]
 # Beside a longer file, one with fewer units is a list of labels or the like, and stays whole.
 FEWEST = 30
 LONGEST_NAME = 64
+# What pandas and R call the row numbers that they write unasked.
+ROW_NUMBERS = ("", "index", "Unnamed: 0")
 _ASIDE = re.compile(r"(?i)(metadata|readme|licen[cs]e)(\..*)?|\..*")
 _ID = re.compile(r"(?i)id|.*[_ -]id|id[_ -].*|file_?name")
 # The ways in which a file of the answer can be named after one of the truth.
@@ -66,20 +68,51 @@ class Divided:
         return found
 
 
-def _id_columns(sheet: Sheet) -> Iterator[Sequence[str]]:
-    """What could be an answer's ids."""
-    columns = list(sheet.columns.values())
-    yield from columns if sheet.keys is None else [sheet.keys]
-    if len(columns) > 2:
-        yield list(map(" ".join, zip(*columns[:2], strict=True)))
+def _id_columns(sheet: Sheet) -> dict[str, Sequence[str]]:
+    """What could be ids, the likeliest first. The last column is mostly what is scored."""
+    if sheet.keys is not None:
+        return {"": sheet.keys}
+    names = list(sheet.columns)
+    ordered = sorted(
+        names, key=lambda name: (not _ID.fullmatch(name), name == names[-1], name in ROW_NUMBERS)
+    )
+    found: dict[str, Sequence[str]] = {name: sheet.columns[name] for name in ordered[:-1]}
+    if len(names) > 2:
+        found[" ".join(names[:2])] = _first_two(sheet)
+    return found | {name: sheet.columns[name] for name in ordered[-1:]}
+
+
+def _first_two(sheet: Sheet) -> list[str]:
+    return list(map(" ".join, zip(*list(sheet.columns.values())[:2], strict=True)))
 
 
 def ids_of(sheet: Sheet) -> Sequence[str] | None:
     """A truth's ids: a column that is named so, or else its first column, or its first two."""
+    if sheet.keys:
+        return sheet.keys
+    columns = list(sheet.columns.values())
     named = [column for name, column in sheet.columns.items() if _ID.fullmatch(name)]
-    every = list(_id_columns(sheet))
-    candidates = every[:1] if sheet.keys else [*named, *every[:1], *every[len(sheet.columns) :]]
+    candidates = [*named, *columns[:1], *([_first_two(sheet)] if len(columns) > 2 else [])]
     return next((ids for ids in candidates if len(set(ids)) == len(ids)), None)
+
+
+def _loosely(written: str) -> str:
+    """A scorer may take 7, 007, 7.0 and img_7.png for one id."""
+    stem = re.sub(r"\.\w+$", "", written)
+    return "-".join(re.findall(r"0*(\d+)", stem)) or stem.casefold()
+
+
+def _matched(known: Sequence[str], units: Sequence[str], given: Sequence[Sequence[str]]) -> list[str] | None:
+    """The unit of each record, by the first given column that has the known ids in some order."""
+    start = known[:100]
+    if not given or len(set(start)) < len(start):
+        return None
+    for spelt in (str, _loosely):
+        unit_of = dict(zip(map(spelt, known), units, strict=True))
+        for column in given if len(unit_of) == len(units) else ():
+            if spelt(column[0]) in unit_of and unit_of.keys() == set(map(spelt, column)):
+                return [unit_of[spelt(each)] for each in column]
+    return None
 
 
 @dataclass(frozen=True)
@@ -89,23 +122,32 @@ class _Set:
     units: Sequence[str]
     ids: Sequence[str] | None
     first: Sheet
+    sheets: list[tuple[Sheet, Sequence[str]]] = field(default_factory=list)
+    """With the unit of each record."""
+
+    def _by_ids(self, given: Mapping[str, Sequence[str]]) -> Sequence[str] | None:
+        """A scorer that joins on any column would score a piece that is cut by places wrongly."""
+        for sheet, units in self.sheets:
+            for name, known in _id_columns(sheet).items():
+                namesake_first = sorted(given, key=lambda own: own != name or own.isdecimal())
+                if found := _matched(known, units, [given[own] for own in namesake_first]):
+                    return found
+        return None
 
     def units_of(self, name: str, sheet: Sheet, noun: str) -> Sequence[str] | None:
         """None where the file is about something else."""
-        unit_of = dict(zip(self.ids, self.units, strict=True)) if self.ids else {}
-        shared, ids = max(
-            ((len(unit_of.keys() & set(ids)), ids) for ids in _id_columns(sheet)),
-            key=lambda found: found[0],
-            default=(0, ()),
-        )
-        if shared == len(self.units) == len(ids):
-            return [unit_of[each] for each in ids]
-        if 2 * shared > len(self.units) and len(ids) == len(self.units):
+        if len(sheet.records) != len(self.units):
+            return None
+        given = _id_columns(sheet)
+        if found := self._by_ids(given):
+            return found
+        known = set(self.ids or ())
+        shared = max((len(known.intersection(ids)) for ids in given.values()), default=0)
+        if 2 * shared > len(self.units):
             raise AnswerRefusedError(
-                f"{quote(name)} lacks {len(ids) - shared:,} of the task's ids. Give each id one {noun}."
+                f"{quote(name)} lacks {len(known) - shared:,} of the task's ids. Give each id one {noun}."
             )
-        fits = len(sheet.records) == len(self.units) and sheet.keys is None
-        return self.units if fits else None
+        return self.units if sheet.keys is None else None
 
 
 def _set_of(sheet: Sheet, prefix: str) -> _Set:
@@ -147,6 +189,7 @@ class Cutter:
                 except AnswerRefusedError:
                     units = None
                 self.truth.sheets[name] = (sheet, units or first.units)
+                first.sheets.append(self.truth.sheets[name])
         self._sets = list(by_count.values())
 
     def divide(self, answer: Mapping[str, bytes]) -> Divided | None:
