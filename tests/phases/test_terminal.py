@@ -295,3 +295,19 @@ def test_an_edit_that_could_change_the_winner_unnoticed_waits(lab, caplog, befor
     shown = set(Campaign().scores("toy")["unit"])
     lab.settings(PHASE + after)
     assert set(Campaign().scores("toy")["unit"]) == shown and said in caplog.text
+
+
+def test_a_report_names_the_official_winner_and_says_which_tables_are_official(lab, shares):
+    public, private = shares
+    send(lab, "Red_fitted", public)
+    send(lab, "Red_lucky", private)
+    send(lab, "Blue_only", private[:21])
+    cli("release", "main", "--yes")
+    write("tasks/z.csv", Path("tasks/gold.csv").read_text())
+    write("tasks/toy.toml", Path("tasks/toy.toml").read_text() + '[datasets.z]\ngold = "z.csv"\n')
+    lab.settings(PHASE.replace("toy", "toy/d") + '[[phases]]\nname = "next"\ntasks = ["toy/z"]\n')
+    Campaign().add("toy", "Red_lucky.csv", team="Red", dataset="z")
+    Campaign().report("site")
+    front, released, live = (Path("site", at, "index.html").read_text() for at in ("", "toy.d", "toy.z"))
+    assert "Red_lucky is first" in front and "first place goes to Blue_only" in front
+    assert "standing official" in released and "standing official" not in front + live

@@ -53,16 +53,25 @@ class Heading:
     unreleased: bool
 
 
-def _heading(table: Table) -> Heading:
-    view, title = table.view, "Campaign results"
+def _heading(tables: Sequence[Table]) -> Heading:
+    view, title = tables[0].view, "Campaign results"
     if view.team:
         title = f"Results for {view.teams.get(view.team.casefold(), view.team)}"
     return Heading(
         title,
-        notes.standing(view),
-        official=view.is_frozen and not view.unreleased,
+        _standing(tables),
+        official=all(table.view.is_frozen and not table.view.unreleased for table in tables),
         unreleased=view.unreleased,
     )
+
+
+def _standing(tables: Sequence[Table]) -> str:
+    """One phase may be released while another is live."""
+    if len({(table.view.is_frozen, table.view.freeze) for table in tables}) == 1 or tables[0].view.unreleased:
+        return notes.standing(tables[0].view)
+    if all(table.view.is_frozen for table in tables):
+        return "Official results. Each table's notes name its freeze."
+    return "Only the tables whose notes say so are official results."
 
 
 def _pages(tables: Sequence[Table]) -> list[Page]:
@@ -95,14 +104,13 @@ class _Site:
             for row in _runs(table)
         }
         self._templates = environment(self._link)
-        self._templates.globals["site"] = _heading(tables[0])
 
     def _link(self, row: Row) -> str | None:
         return f"../{self._run_files[row]}" if row in self._run_files else None
 
-    def _fill(self, template: str, path: Path, **values: object) -> None:
+    def _fill(self, template: str, path: Path, tables: Sequence[Table], **values: object) -> None:
         root = "" if path.parent == self._folder else "../"
-        _write(path, self._templates.get_template(template).render(values, root=root))
+        _write(path, self._templates.get_template(template).render(values, root=root, site=_heading(tables)))
 
     def write(self) -> None:
         pages = _pages(self._tables)
@@ -118,11 +126,12 @@ class _Site:
         grids = [] if view.team else participation_grids(self._tables)
         files = {"participation.tex": latex.render, "participation.md": markdown.render} if grids else {}
         for name, render in files.items():
-            _write(
-                self._folder / name, render(Document("participation", grids, [Note(notes.standing(view))]))
-            )
+            document = Document("participation", grids, [Note(_standing(self._tables))])
+            _write(self._folder / name, render(document))
         index = self._folder / "index.html"
-        self._fill("index.html", index, pages=pages, grids=grids, files=files, for_team=bool(view.team))
+        self._fill(
+            "index.html", index, self._tables, pages=pages, grids=grids, files=files, for_team=bool(view.team)
+        )
 
     def _write_downloads(self, page: Page, folder: Path) -> list[str]:
         names = []
@@ -146,6 +155,7 @@ class _Site:
         self._fill(
             "table.html",
             folder / "index.html",
+            page.tables,
             document=page.document,
             pictures={f"{key}-{picture.name}": picture.caption for picture in pictures},
             files=self._write_downloads(page, folder),
@@ -161,11 +171,12 @@ class _Site:
             plot_file, units_file = f"{stem}.svg", f"{stem}.csv"
             if content.units:
                 plot = unit_plot(table, row.name, content.units)
-                self._fill("units.svg", path.with_name(plot_file), plot=plot)
+                self._fill("units.svg", path.with_name(plot_file), page.tables, plot=plot)
                 _write(path.with_name(units_file), units_csv(table, content.units))
             self._fill(
                 "run.html",
                 path,
+                page.tables,
                 table=table,
                 page=content,
                 plot=plot,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sharedtask.analysis.cautions import untested_pairs
 from sharedtask.analysis.combined import Combined
 from sharedtask.analysis.model import Row, Table
-from sharedtask.errors import count
+from sharedtask.errors import count, some
 from sharedtask.render.cells import BETTER, WORSE, direction, overall_figure, score_text
 from sharedtask.render.notes import was_tested
 
@@ -74,6 +74,17 @@ def _for_team(table: Table) -> str:
     )
 
 
+def _of_those_that_count(table: Table, scored: Sequence[Row]) -> str:
+    """A run that does not count may lead a table of all runs, and must not pass for the winner."""
+    if not table.scoring.shown or table.view.per_team or table.view.where:
+        return ""
+    counting = [row for row in scored if not (row.entry and row.entry.preference)]
+    if not counting or counting[0].rank == 1:
+        return ""
+    first = some(row.name for row in counting if row.rank == counting[0].rank)
+    return f" Only one run of each team counts, and among those, first place goes to {first}."
+
+
 def verdict(table: Table) -> str:
     if table.scoring.awaits_truth:
         return "No run is scored yet, because the task's truth is still to come."
@@ -93,8 +104,10 @@ def verdict(table: Table) -> str:
         is_open=any(0 in pair for pair in table.contrary) or bool(untested_pairs(table)[0].any()),
     )
     if table.scoring.table.family == "reference" and table.reference and was_tested(table, table.official):
-        return f"{_opening(leader, 'run')}. {_against_reference(table, table.reference)}"
-    return _sentence(leader, table.no_ranges, "run")
+        sentence = f"{_opening(leader, 'run')}. {_against_reference(table, table.reference)}"
+    else:
+        sentence = _sentence(leader, table.no_ranges, "run")
+    return sentence + _of_those_that_count(table, scored)
 
 
 def combined_verdict(combined: Combined) -> str:
