@@ -235,7 +235,7 @@ class ItemKind(Kind[Data, list[Value]]):
             source = ItemSource(
                 gold=TRAIN,
                 id_column="id",
-                text_column="text" if "text" in columns else None,
+                text_column="text" if "text" in columns else "",
                 label_column="label",
                 input_columns=[name for name in columns if name != "text"],
                 usage_column="",

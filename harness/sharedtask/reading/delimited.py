@@ -2,6 +2,7 @@
 
 import csv
 import itertools
+import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -25,6 +26,7 @@ LONGEST_JOINED_BLOCKS = 4 * LONGEST_LINE
 _ASCII_SPACES = set(filter(str.isspace, map(chr, range(128))))
 _BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 _DECIMAL_COMMA = re.compile(r"[+-]?[0-9]+(?:,[0-9]+)?")
+_JSON_TEXT = re.compile(r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+"')
 _QUOTED = re.compile(r'\s*"((?:[^"]|"")*+)"\s*')
 
 
@@ -104,8 +106,20 @@ def _layout(lines: Iterable[str], expected: Expected) -> _Layout:
             splits = {mark: split_line(line, mark) for mark in "\t,;|"}
             for mark, names in sorted(splits.items(), key=lambda split: -len(split[1])):
                 if is_header(names) and (expected.needs_header or _heads(top, place, mark)):
+                    if _has_row_names([below for _, below in top[place + 1 :]], mark, len(names)):
+                        names = ["", *names]
                     return _Layout(mark if len(names) > 1 else "", names, number, len(names))
     return _Layout(_separator([line for _, line in top], expected))
+
+
+def _has_row_names(lines: Sequence[str], mark: str, width: int) -> bool:
+    """R's write.table numbers the rows in a first column, for which the header has no cell."""
+    numbered = re.compile(r'"[0-9]+"' + re.escape(mark) + (r"|[0-9]+\t" if mark == "\t" else ""))
+    if width < 2 or not lines or not all(map(numbered.match, lines)):
+        return False
+    rows = [split_line(line, mark) for line in lines]
+    counted = lines[0].startswith('"') or all(row[0] == str(n) for n, row in enumerate(rows, 1))
+    return counted and all(len(row) == width + 1 and row[-1] for row in rows)
 
 
 def _heads(top: Sequence[tuple[int, str]], place: int, mark: str) -> bool:
@@ -149,6 +163,9 @@ def _has_decimal_commas(lines: Sequence[str]) -> bool:
     """Whether each line is a number such as `1,5`, where what precedes the comma cannot be an id."""
     if not all(_DECIMAL_COMMA.fullmatch(line.strip()) for line in lines[1:]):
         return False
+    if re.fullmatch(r"[^\W\d][^,]*,[^\W\d][^,]*", lines[0]):
+        # A header of two names.
+        return False
     return 5 * len({line.partition(",")[0] for line in lines}) < 4 * len(lines)
 
 
@@ -186,6 +203,8 @@ def _irregular(
 def _rows(lines: list[str], first_line: int, layout: _Layout) -> tuple[list[Row], list[int]]:
     """The rows, and the lines whose quotes leave them unreadable."""
     separator, numbered = layout.separator, enumerate(lines, first_line)
+    if not separator and are_json_texts(lines):
+        return [(number, [json.loads(line).strip()]) for number, line in numbered], []
     if not separator:
         return [(number, [unquoted(line).strip()]) for number, line in numbered], []
     if separator == " ":
@@ -201,6 +220,11 @@ def _rows(lines: list[str], first_line: int, layout: _Layout) -> tuple[list[Row]
     else:
         is_csv = _misfits(quoted, layout.width) < misfits or separator != "\t"
     return (quoted, unpaired) if is_csv else (as_written, [])
+
+
+def are_json_texts(lines: Sequence[str]) -> bool:
+    """As `json.dumps` writes a text on each line, with escapes that CSV does not have."""
+    return all(map(_JSON_TEXT.fullmatch, lines)) and any("\\" in line for line in lines)
 
 
 def unquoted(line: str) -> str:

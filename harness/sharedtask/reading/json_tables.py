@@ -77,6 +77,12 @@ def json_value(text: str, expected: Expected, problems: Problems) -> Table | Non
         raise UnreadableError("the JSON holds no rows.")
     if isinstance(value, dict) and len(value) == 1 and _is_records(*value.values()):
         (value,) = value.values()
+    elif isinstance(value, dict) and _is_split(value):
+        check_rows(len(value["data"]), expected.most_rows)
+        table = of_columns(list(map(as_cell, value["columns"])), list(zip(*value["data"], strict=True)))
+        return _with_index(table, value.get("index"))
+    elif isinstance(value, dict) and "id" not in value:
+        value = next((value[key] for key in ("data", "predictions") if _is_records(value.get(key))), value)
     check_rows(len(value), expected.most_rows)
     if isinstance(value, dict):
         return _of_object(value, expected, problems)
@@ -94,6 +100,23 @@ def _all(wanted: type, values: Iterable[Any]) -> bool:
 
 def _is_records(value: Any) -> bool:
     return isinstance(value, list) and _all(dict, value)
+
+
+def _is_split(value: dict[str, Any]) -> bool:
+    """As pandas writes a table with orient="split"."""
+    if not {"columns", "data"} <= value.keys() <= {"columns", "index", "data"} or not _all(
+        list, value.values()
+    ):
+        return False
+    return _all(list, value["data"]) and set(map(len, value["data"])) == {len(value["columns"])} != {0}
+
+
+def _with_index(table: Table, index: list[Any] | None) -> Table:
+    if not index or len(index) != len(table.lines):
+        return table
+    return replace(
+        table, names=[*(table.names or []), ""], columns=[*table.columns, list(map(as_cell, index))]
+    )
 
 
 def _of_object(value: dict[str, Any], expected: Expected, problems: Problems) -> Table:

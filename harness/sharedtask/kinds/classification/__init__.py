@@ -11,7 +11,7 @@ from sharedtask.errors import SharedTaskError, count, quote, some
 from sharedtask.files import plain_digest
 from sharedtask.kinds.classification import probabilities
 from sharedtask.kinds.classification.cells import merged_flags, written_labels
-from sharedtask.kinds.classification.classes import check_separator, known_labels
+from sharedtask.kinds.classification.classes import check_separator, check_single, known_labels
 from sharedtask.kinds.classification.confusions import Coded, Confusions
 from sharedtask.kinds.classification.probabilities import Classes
 from sharedtask.kinds.classification.source import LabelSet, synthetic_items
@@ -182,6 +182,8 @@ class Classification(ItemKind[Dataset, Any]):
         labels = known_labels((label for labels in sets for label in labels), further, declared)
         if self.multi_label and not declared and len(gold.value_columns) == 1:
             check_separator(labels, sets, self.label_separator)
+        if not (self.multi_label or declared):
+            check_single(labels)
         as_known = {each: tuple(sorted({labels.need(label, "The gold") for label in each})) for each in sets}
         gold = replace(gold, values=list(map(as_known.__getitem__, gold.values)))
         named = {labels.need(str(label), "[protocol] macro_labels") for label in self.macro_labels}

@@ -11,6 +11,7 @@ from sharedtask.kinds.classification.confusions import Coded
 from sharedtask.kinds.classification.source import LabelSet
 from sharedtask.kinds.items import Merged
 from sharedtask.kinds.labels import Labels
+from sharedtask.kinds.tabular.columns import CELLS_PROBED
 from sharedtask.model.by_unit import ByUnit
 from sharedtask.model.kind import KindScores
 from sharedtask.model.predictions import Predictions
@@ -29,7 +30,11 @@ ROUNDING = 0.005
 MOST_ROUNDING = 0.1
 PAIRS = {("0", "1"): "1", ("-1", "1"): "1", ("false", "true"): "true"}
 NAMES = ("probability", "probabilities", "prob", "proba", "probs", "p")
-_PREFIX = re.compile(r"(?i)(?:(?:probability|proba?|pred|score|class|label|p)[ _.(=-]+)+(.+?)\)?")
+_PREFIX = re.compile(
+    r"(?i)\.?(?:(?:probability|proba?|pred|score|class|label|p)(?:[ _.(=-]+|(?=\d)))+(.+?)\)?"
+)
+# How a number starts, or a list or an object of numbers.
+_NUMERIC = re.compile(r"""[\[ "]*[+-]?\.?\d|\{".*": "?\d""")
 # The labels themselves, the positive label's probability, or each label's in the order of the labels.
 Given = LabelSet | float | list[float]
 
@@ -117,7 +122,7 @@ class Classes:
         of_label = {place: label for place in free if names and (label := self._label_of(names[place]))}
         if len(of_label) > 1:
             return self._of_all_labels(table, of_label)
-        fractions = [place for place in free if _holds_fractions(table.columns[place])]
+        fractions = [place for place in free if _holds_probabilities(table, place)]
         if (
             of_label
             and self.positive
@@ -130,18 +135,29 @@ class Classes:
         said = [
             place for place in fractions if place in named or place in of_label or _is_named(names, place)
         ]
+        if of_label:
+            # Beside p1, a column p2 shows that they count the labels and do not name them.
+            said += [place for place in fractions if place not in said and _is_numbered(names[place])]
         places = said or fractions
         if len(places) > 1 and not (named and self.positive is None):
             raise UnreadableError(
                 f"the columns {table.described(places[:5])} could each hold a probability. Keep one, or "
                 f"call each by its label in a header: {some(self.labels.known, 30)}."
             )
-        if len(places) != 1 or self.positive is None:
+        if len(places) != 1:
             return None
-        for place in named:
-            if place != places[0]:
-                self._compare(table.columns[place], table.columns[places[0]], problems)
-        return Merged(places, table.columns[places[0]])
+        cells = table.columns[places[0]]
+        if isinstance(_json(cells[0]), list | dict):
+            return Merged(places, cells)
+        if self.positive is None:
+            return None
+        for place in free:
+            if place != places[0] and (place in named or self._holds_labels(table.columns[place])):
+                self._compare(table.columns[place], cells, problems if place in named else Problems())
+        return Merged(places, cells)
+
+    def _holds_labels(self, column: Sequence[str]) -> bool:
+        return all(map(self._label_of, set(column)))
 
     def _of_all_labels(self, table: Table, of_label: Mapping[int, str]) -> Merged:
         if sorted(of_label.values()) != sorted(self.labels.known):
@@ -155,7 +171,8 @@ class Classes:
 
     def _compare(self, labels: Sequence[str], cells: Sequence[str], problems: Problems) -> None:
         """Many tools give the probability of the label that they chose, which looks just like ours."""
-        chosen = [self.labels.find(label) == self.positive for label in labels]
+        is_positive = {label: self._label_of(label) == self.positive for label in set(labels)}
+        chosen = [is_positive[label] for label in labels]
         likely = [(number(cell) or 0) >= THRESHOLD for cell in cells]
         if all(likely) and not all(chosen):
             raise UnreadableError(
@@ -256,6 +273,16 @@ def _is_named(names: Sequence[str], place: int) -> bool:
     return bool(names) and plain_name(names[place]) in NAMES
 
 
-def _holds_fractions(column: Sequence[str]) -> bool:
-    values = [number(cell) for cell in column[:1000]]
-    return None not in values and any(value and 0 < value < 1 for value in values)
+def _is_numbered(name: str) -> bool:
+    prefixed = _PREFIX.fullmatch(name)
+    return (prefixed[1] if prefixed else name).isdecimal()
+
+
+def _holds_probabilities(table: Table, place: int) -> bool:
+    """Or is meant to, so that a faulty cell is reported, and the labels beside it do not take its place."""
+    column, top = table.columns[place], table.columns[place][:CELLS_PROBED]
+    if 2 * sum(bool(_NUMERIC.match(cell)) for cell in top) <= len(top):
+        return False
+    if _is_named(table.names or [], place):
+        return True
+    return any(0 < (number(cell) or 0) < 1 for cell in set(column))

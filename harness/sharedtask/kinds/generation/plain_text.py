@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 
+from sharedtask.reading.delimited import are_json_texts
 from sharedtask.reading.problems import Problems
 
 LINES_PROBED = 2000
@@ -40,6 +41,16 @@ def check_plain(lines: Sequence[str], problems: Problems, advice: str = "") -> N
         problems.error(fault + advice, filled[0][0])
 
 
+def wrapping(texts: Sequence[str]) -> str | None:
+    """What the cells of a table have around their texts, and would be scored as words."""
+    top = [text for text in texts[:LINES_PROBED] if text]
+    if 2 * sum(text.startswith(("{", "[{")) and bool(_PYTHON_VALUE.fullmatch(text)) for text in top) > len(
+        top
+    ):
+        return "the marks of JSON or of a Python value"
+    return "an id" if len(top) >= 10 and _has_ids(top) and all(" " in text for text in top[1:]) else None
+
+
 def _has_columns(text: str) -> bool:
     """Tabs part nothing where they only pad every space."""
     text = text.rstrip()
@@ -49,7 +60,7 @@ def _has_columns(text: str) -> bool:
 
 def _is_json(texts: Sequence[str]) -> bool:
     top = texts[:LINES_PROBED]
-    if 2 * sum(bool(_PYTHON_VALUE.fullmatch(text)) for text in top) > len(top):
+    if 2 * sum(bool(_PYTHON_VALUE.fullmatch(text)) for text in top) > len(top) or are_json_texts(top):
         return True
     if not texts[0].startswith(("[", "{")):
         return False

@@ -4,12 +4,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
+from sharedtask.errors import SharedTaskError
 from sharedtask.kinds.generation.metrics import Metrics
+from sharedtask.kinds.generation.plain_text import wrapping
 from sharedtask.kinds.generation.protocol import TextProtocol
 from sharedtask.kinds.items import ItemData, ItemKind, Items
 from sharedtask.kinds.tabular.texts import listed_texts, merged_texts
 from sharedtask.model.kind import KindScores, Manifest
 from sharedtask.reading.cells import Table
+from sharedtask.reading.problems import Problems
 from sharedtask.reading.text import normal
 
 # An item's references, or the one text of a run.
@@ -45,6 +48,12 @@ class TableGeneration(TextProtocol, ItemKind[Dataset, Texts]):
 
         return read
 
+    def read_answer(self, content: bytes, manifest: Manifest, problems: Problems) -> list[Texts]:
+        answer = super().read_answer(content, manifest, problems)
+        if not (self.verbatim or problems.failed) and (found := wrapping([text for (text,) in answer])):
+            problems.error(f"the texts seem to have {found}, which would be scored too. Give the text alone.")
+        return answer
+
     def merge_gold_columns(self, table: Table, places: Sequence[int]) -> list[str]:
         return merged_texts(table, places)
 
@@ -58,6 +67,11 @@ class TableGeneration(TextProtocol, ItemKind[Dataset, Texts]):
         return "the text that you write for it, in quotes if it spans lines"
 
     def prepare(self, gold: Items[Texts], train: Items[Texts] | None, manifest: Manifest | None) -> Dataset:
+        if not self.verbatim and (found := wrapping([texts[0] for texts in gold.values])):
+            raise SharedTaskError(
+                f"The gold's references seem to have {found}, which would be scored too. Give the text a "
+                "column of its own, or set verbatim = true in [protocol] if it is meant so."
+            )
         return Dataset(gold, train, self.metrics(list(zip_longest(*gold.values, fillvalue=""))))
 
     def is_right(self, data: Dataset, true: Texts, given: Texts) -> bool:

@@ -87,7 +87,11 @@ class QuestionAnswering(ItemKind[ItemData[Answers], Answers]):
     def score_items(
         self, data: ItemData[Answers], answer: list[Answers], measures: Sequence[str]
     ) -> KindScores:
-        found = dict(zip(data.gold.ids, map(_scores, data.gold.values, answer), strict=True))
+        accepted = data.gold.values
+        if not all(accepted):
+            # As in SQuAD 2's scorer: an accepted answer such as "." must not make no answer right.
+            accepted = [tuple(filter(words_of, each)) for each in accepted]
+        found = dict(zip(data.gold.ids, map(_scores, accepted, answer), strict=True))
         return {name: {item: scores[name] for item, scores in found.items()} for name in measures}
 
     def notes(self, data: ItemData[Answers], measures: Sequence[str]) -> Sequence[str]:

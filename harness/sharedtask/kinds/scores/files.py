@@ -25,6 +25,7 @@ from sharedtask.retrieval.measures.trec_names import is_geometric, translated
 
 ANY_MEASURE = ("score", "value")
 UNIT_NAMES = ("topic", "query", "item", "unit", "segment", "instance", "example")
+SUMMARIES = ("all", "mean", "amean", "average", "avg", "overall", "total", "sum")
 TRUTHS = {"true": 1.0, "false": 0.0}
 LARGEST = 1e40
 _TREC_LINE = re.compile(r"([A-Za-z1][\w@.()=,'-]*) *\t(\S+)\t\s*(\S+)")
@@ -187,7 +188,7 @@ def read_scores(content: bytes, measures: Sequence[str], problems: Problems) -> 
         )
 
     declared = _of_table(read_table(content, Expected(is_header), problems), measures, problems)
-    if summary := [name for name in declared.ids if name.casefold() in ("all", "mean", "average", "total")]:
+    if summary := [name for name in declared.ids if name.casefold() in SUMMARIES]:
         problems.warning(f"the row {quote(summary[0])} is taken as a summary of the others, and is left out.")
         return declared.of_ids([name for name in declared.ids if name not in summary], Problems())
     return declared

@@ -17,8 +17,10 @@ from sharedtask.kinds.tabular.columns import (
     Merged,
     Value,
     counts_rows,
+    holds_fractions,
     is_default_header,
     is_id_name,
+    is_under_zero,
     is_unnamed,
     mostly_differ,
     normal_column,
@@ -32,10 +34,11 @@ from sharedtask.reading.column_names import plain_name
 from sharedtask.reading.delimited import split_line
 from sharedtask.reading.problems import Problems, UnreadableError
 from sharedtask.reading.tables import read_table
-from sharedtask.reading.text import normal, number
+from sharedtask.reading.text import normal, numbers
 
 ANSWER_NAMES = ("prediction", "predictions", "predicted", "pred", "predictedlabel", "predlabel", "ypred")
 TEXTS_SAMPLED = 100
+_SOUNDS_PREDICTED = re.compile(r"pred(?!icate)|yhat|guess|generat|translation|response|output")
 
 
 class InOrderOfOwnIds(list[Value]):
@@ -172,6 +175,8 @@ class AnswerReader(Generic[Value]):
     def _starts_with_header(self, table: Table) -> bool:
         """Of unknown names: the row is no item's, and the rows below it are all that is needed."""
         first = table.row(0)
+        if is_under_zero(table):
+            return len(table.lines) - 1 == self.manifest["items"]
         if len(first) > 1 and any(normal(cell) in self._known for cell in first[:-1]):
             return False
         if self.cells.lists and len(first) > 1 and sum(map(self._is_label, first)) > 1:
@@ -270,12 +275,29 @@ class AnswerReader(Generic[Value]):
             places = named or usable or (places if table.names else places[-1:])
         if not places:
             raise UnreadableError(f"the file has no column {quote(self.manifest['label_column'])}. Add it.")
+        places = sorted({*places, *self._rivals(table, places[0], free)})
         if any(table.columns[place] != table.columns[places[0]] for place in places):
             raise UnreadableError(
                 f"the columns {table.described(places)} could each hold the answer. Keep only one of them."
             )
         report_nulls(table, places[0], self.cells, self.problems)
         return Merged(places, table.columns[places[0]])
+
+    def _rivals(self, table: Table, chosen: int, free: list[int]) -> list[int]:
+        """What may hold the answer, where the chosen column is a copy of the truth, or a confidence."""
+        names = list(map(plain_name, table.names or [""] * len(table.columns)))
+        if chosen in free:
+            return free if self.cells.accepts("any, text") and holds_fractions(table.columns[chosen]) else []
+        if _SOUNDS_PREDICTED.search(names[chosen]):
+            return []
+        return [
+            place
+            for place in free
+            if _SOUNDS_PREDICTED.search(names[place])
+            and self.cells.mostly_accepts(table.columns[place])
+            and (numbers(table.columns[place]) is None or numbers(table.columns[chosen]) is not None)
+            and not self._is_input(table, place)
+        ]
 
     def _is_input(self, table: Table, place: int) -> bool:
         """Whether the column only repeats the items' texts, or counts them."""
@@ -303,9 +325,7 @@ class AnswerReader(Generic[Value]):
             if counts_rows(column) and (self._numbers_rows(table, place) or not self.manifest["ids"]):
                 continue
             codes = mostly_differ(column) and not any(" " in cell for cell in column[:CELLS_PROBED])
-            fractions = any("." in cell for cell in column) and all(
-                number(cell) is not None for cell in column
-            )
+            fractions = any("." in cell for cell in column) and numbers(column) is not None
             if self._has_texts(column) or fractions:
                 continue
             if codes or is_id_name(table.names[place] if table.names else "") or self.manifest["ids"]:

@@ -8,7 +8,7 @@ from typing import Generic, TypeVar, cast
 from sharedtask.reading.cells import Table
 from sharedtask.reading.column_names import plain_name
 from sharedtask.reading.problems import Problems
-from sharedtask.reading.text import normal, whole_number
+from sharedtask.reading.text import normal, number, whole_number
 
 Value = TypeVar("Value")
 # As `plain_name` gives them, and the surest first.
@@ -107,6 +107,20 @@ def counts_rows(cells: Sequence[str]) -> bool:
     """Whether each cell is one more than the last."""
     start = whole_number(cells[0]) if cells else None
     return start is not None and all(whole_number(cell) == n for n, cell in enumerate(cells, start))
+
+
+def holds_fractions(cells: Sequence[str]) -> bool:
+    """Whether all are numbers, and some are not whole, as measurements are and ids and texts are not."""
+    return all(number(cell) is not None for cell in cells) and any(
+        "." in cell and whole_number(cell) is None for cell in cells
+    )
+
+
+def is_under_zero(table: Table) -> bool:
+    """pandas calls a lone column 0. No other cell is written as such a number, so this one stands out."""
+    if len(table.columns) != 1 or len(table.lines) < 10 or table.columns[0][0] != "0":
+        return False
+    return not any(cell.removeprefix("-").isdecimal() for cell in table.columns[0][1:])
 
 
 def is_unnamed(table: Table, place: int) -> bool:

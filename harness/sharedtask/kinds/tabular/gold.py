@@ -11,6 +11,7 @@ from typing import Any, Generic, cast
 from sharedtask.errors import quote, some
 from sharedtask.kinds.labels import plain_label
 from sharedtask.kinds.tabular.columns import (
+    CELLS_PROBED,
     ID_NAMES,
     TEXT_NAMES,
     VALUE_NAMES,
@@ -18,8 +19,10 @@ from sharedtask.kinds.tabular.columns import (
     Merged,
     Value,
     all_differ,
+    holds_fractions,
     is_default_header,
     is_id_name,
+    is_under_zero,
     is_unnamed,
     mostly_differ,
     normal_column,
@@ -168,6 +171,12 @@ class GoldReader(Generic[Value]):
         name, values = first[place], below.columns[place]
         if isinstance(wanted, str | list):
             return table
+        if is_under_zero(table) and not self.as_released:
+            raise UnreadableError(
+                "this 0 looks like the header that pandas writes. If it is, write label in its place. "
+                "If it is an item, write 0.0.",
+                table.lines[0],
+            )
         if not values or not _NAME.fullmatch(name) or name in values or self.is_known(name):
             return table
         if not self.cells.accepts(name):
@@ -213,7 +222,8 @@ class GoldReader(Generic[Value]):
         not_texts = (*value.places, None if self.text_may_be_id else id_place)
         if text_place is not None and text_place in not_texts:
             raise UnreadableError("text_column names the column of the labels or of the ids. Name another.")
-        if text_place is None and not source.input_columns:
+        finds_text = source.text_column is None or (self.as_released and text_place is None)
+        if finds_text and not source.input_columns:
             usual = map(table.place, self.text_names)
             text_place = next(
                 (place for place in usual if place is not None and place not in not_texts), None
@@ -225,8 +235,10 @@ class GoldReader(Generic[Value]):
             given_place = _released_id_place(table, free)
             id_place = self._id_place(table, self._without_prose(table, free, text_place), given_place)
             given_place = given_place if self.as_released else id_place
-        if text_place is None and not table.names and not input_places:
+        if finds_text and text_place is None and not table.names and not input_places:
             text_place = next((place for place in free if place != given_place), None)
+        if finds_text and text_place is not None and not self.as_released:
+            _check_text(table, text_place, value)
         if self._text_is_id(table, id_place, text_place):
             id_place = given_place = text_place
         usage = None if usage_place is None else _usage(table, usage_place, problems)
@@ -295,7 +307,7 @@ class GoldReader(Generic[Value]):
         elif wanted is not None:
             place = _place(table, "label_column", wanted)
         elif named := [found for found in map(table.place, self.cells.names) if found is not None]:
-            place = named[0]
+            place = named[0] if self.as_released else self._only_named(table, named, taken)
         else:
             free = [place for place in _free(table, taken) if not _has_role(table, place)]
             if merged := self.cells.merge(table, free, problems):
@@ -304,11 +316,34 @@ class GoldReader(Generic[Value]):
         report_nulls(table, place, self.cells, problems)
         return Merged([place], table.columns[place])
 
+    def _only_named(self, table: Table, named: list[int], taken: set[int | None]) -> int:
+        """A system's `output` must not pass for the `reference`, nor `answer2` be left out."""
+        names = list(map(plain_name, table.names or []))
+        rivals = [place for place in named[1:] if names[place] != "label"]
+        if self.cells.lists:
+            numbered_like = re.compile(rf"{re.escape(names[named[0]])}\d+")
+            rivals += [place for place, name in enumerate(names) if numbered_like.fullmatch(name)]
+        rivals = [p for p in rivals if p not in taken and table.columns[p] != table.columns[named[0]]]
+        if rivals:
+            raise UnreadableError(
+                f"the columns {table.described([named[0], *rivals])} could each hold the truth. "
+                "Set label_column to the one that does, or to a list of those that do."
+            )
+        return named[0]
+
     def _last(self, table: Table) -> int:
         """Of a file with no header. A separator that was misjudged would make classes that do not exist."""
         items, last = len(table.lines), table.columns[-1]
         lone = [cell for cell, times in Counter(last).items() if times == 1 and not self.is_known(cell)]
-        if self.values_repeat and not self.cells.lists and items >= MANY_ITEMS and 10 * len(lone) > 9 * items:
+        all_lone = self.values_repeat and not self.cells.lists and 10 * len(lone) > 9 * items
+        if all_lone and items >= (MANY_ITEMS if self.as_released else ENOUGH_ITEMS):
+            for place, column in enumerate(table.columns[:-1], 1):
+                if 1 < len(set(column)) <= items / 2:
+                    raise UnreadableError(
+                        "nearly every line has a last cell of its own, so that is no label. "
+                        f"Say which column is, as in label_column = {place}."
+                    )
+        if all_lone and items >= MANY_ITEMS:
             raise UnreadableError(
                 "nearly every line has a label of its own, so the columns were not told apart. "
                 "Put tabs between them, or list the labels in [protocol] labels."
@@ -325,7 +360,7 @@ class GoldReader(Generic[Value]):
         places = [place for place in free if self.cells.mostly_accepts(table.columns[place])] or free
         if self.values_repeat:
             places = [place for place in places if not all_differ(table.columns[place])] or places
-        if len(places) != 1:
+        if len(places) != 1 or (self.cells.lists and _names_files(table.columns[places[0]])):
             raise UnreadableError(
                 f"no column is called {quote(self.cells.names[0])}, and the file has: "
                 f"{some(table.names or [], 12)}. Set label_column to the one that holds the truth."
@@ -355,6 +390,35 @@ def _inputs(table: Table, places: Sequence[int]) -> dict[str, list[str]]:
     if taken := [name for name in names if plain_name(name) in KEPT_NAMES]:
         raise UnreadableError(f"the input has a key {quote(taken[0])} of its own. Rename that column.")
     return {name: table.columns[place] for name, place in zip(names, places, strict=True)}
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"\W", "", text.casefold())
+
+
+def _check_text(table: Table, place: int, value: Merged) -> None:
+    """A column that the spec does not name must not give out the truth in another form."""
+    texts = table.columns[place]
+    pairs = list(zip(texts[:CELLS_PROBED], value.cells, strict=False))
+    if table.names:
+        # As transcripts have `text` beside `normalized_text`.
+        named_alike = plain_name(table.names[place]) in plain_name(table.names[value.places[0]])
+        tells = named_alike and 10 * sum(_letters(a) == _letters(b) for a, b in pairs) > 9 * len(pairs)
+    else:
+        distinct = len(set(texts))
+        repeats = 1 < distinct <= len(texts) / 3 and any(" " not in text for text, _ in pairs)
+        names_labels = repeats and len(set(zip(texts, value.cells, strict=True))) == distinct
+        tells = names_labels or holds_fractions(texts)
+    if tells:
+        key = quote(table.names[place]) if table.names else place + 1
+        raise UnreadableError(
+            f"participants would get column {key} as the text, and it may give the truth away. "
+            f'If they are meant to, set text_column = {key}. If not, set it to another column, or to "".'
+        )
+
+
+def _names_files(cells: list[str]) -> bool:
+    return all(re.fullmatch(r"\S+\.[a-z][a-z0-9]{2,3}", cell) for cell in cells)
 
 
 def _usage(table: Table, place: int, problems: Problems) -> list[str]:
@@ -426,9 +490,8 @@ def _prose(table: Table, places: list[int]) -> list[str] | None:
 
 def _could_be_ids(cells: list[str]) -> bool:
     """Fractions and lists differ from row to row too, and may give the truth away."""
-    measured = all(number(cell) is not None for cell in cells) and any("." in plain_label(c) for c in cells)
     listed = all(cell.startswith(("[", "{")) for cell in cells)
-    return all_differ(cells) and "" not in cells and not measured and not listed
+    return all_differ(cells) and "" not in cells and not holds_fractions(cells) and not listed
 
 
 def _released_id_place(table: Table, free: list[int]) -> int | None:

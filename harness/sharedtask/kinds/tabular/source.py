@@ -23,7 +23,7 @@ class ItemSource(Source):
         None, description="Public: a file or a folder that participants get as it is, such as images"
     )
     id_column: Column | None = Field(None, description='A name, a position from 1, or "" for no ids')
-    text_column: Column | None = Field(None, description="A name, or a position from 1")
+    text_column: Column | None = Field(None, description='A name, a position from 1, or "" for no text')
     label_column: Column | list[str] | None = Field(
         None, description="A name, a position from 1, or the names of columns that share the label"
     )

@@ -46,7 +46,7 @@ class Tagging(Kind[Corpus, Tags]):
     unit = ("sentence", "sentences")
     units_reveal_truth = True
     lists_items = True
-    run_file_suffixes = (".conll", ".tsv", ".csv", ".bio", ".iob")
+    run_file_suffixes = (".conll", ".tsv", ".csv", ".bio", ".iob", ".conllu", ".jsonl")
 
     def measure(self, name: str) -> Measure:
         if argument_of(name, "span-F1", "type"):

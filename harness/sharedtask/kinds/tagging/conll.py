@@ -1,5 +1,6 @@
 """CoNLL columns: a token and its tag on each line, and a blank line after each sentence."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -9,15 +10,28 @@ from itertools import chain, islice, pairwise, takewhile
 
 from sharedtask.errors import count, quote
 from sharedtask.kinds.tagging.spans import OUTSIDE, TAG
-from sharedtask.reading.cells import HEADER_WITHIN_ROWS
+from sharedtask.reading.cells import HEADER_WITHIN_ROWS, as_cell
 from sharedtask.reading.column_names import plain_name
 from sharedtask.reading.delimited import split_line, unquoted
+from sharedtask.reading.json_tables import is_json_lines, json_lines
 from sharedtask.reading.problems import Problems, UnreadableError
 from sharedtask.reading.text import normal
 
 DOCUMENT_START = "-DOCSTART-"
 TOKEN_NAMES = ("token", "tokens", "word", "words", "form", "text")
-TAG_NAMES = ("tag", "tags", "label", "labels", "ner", "nertag", "nertags", "prediction", "pred", "predicted")
+TAG_NAMES = (
+    "tag",
+    "tags",
+    "label",
+    "labels",
+    "ner",
+    "nertag",
+    "nertags",
+    "prediction",
+    "predictions",
+    "pred",
+    "predicted",
+)
 # BILOU, BMES and BMEWO have other letters for the same things.
 _AS_BIOES = {"L": "E", "U": "S", "W": "S", "M": "I"}
 PHRASES = {
@@ -39,6 +53,8 @@ PHRASES = {
 }
 LINES_PROBED = 200
 _NUMBERED = re.compile(r"(?:[0-9]+[-.:_])?([0-9]{1,6})")
+_SENTENCE_NAME = re.compile(r"sent(?:ence)?(?:#|id|idx|index|no|num|number)?")
+_TAGS_KEY = re.compile(r"(?i)tag|label|ner|pred")
 Column = str | int | None
 
 
@@ -110,6 +126,30 @@ def _is_comment(line: str, cells: list[str], starts_sentence: bool) -> bool:
     return untagged and (starts_sentence or len(cells) > 2)
 
 
+def _is_no_word(cells: list[str]) -> bool:
+    """CoNLL-U has lines for a token of several words, such as 3-4, and for an empty node, such as 8.1."""
+    return len(cells) >= 10 and bool(re.fullmatch(r"\d+[-.]\d+", cells[0])) and not any(map(_tag, cells[3:]))
+
+
+def _json_blocks(text: str, problems: Problems) -> list[list[_Line]]:
+    """A sentence on each line, with a list of tokens and one of tags, as Hugging Face saves them."""
+    table = json_lines(text, 1, problems)
+    names = table.names or []
+    places = [place for place, column in enumerate(table.columns) if column[0].startswith("[")]
+    places.sort(key=lambda place: plain_name(names[place]) not in TOKEN_NAMES)
+    places = [p for p in places if plain_name(names[p]) in TOKEN_NAMES or _TAGS_KEY.search(names[p])]
+    if not places:
+        raise UnreadableError("the objects have no lists of tags. Give each the keys tokens and tags.")
+    blocks = [[(0, [names[place] for place in places])]]
+    for row, line in enumerate(table.lines):
+        try:
+            lists = [map(as_cell, json.loads(table.columns[place][row])) for place in places]
+            blocks.append([(line, list(cells)) for cells in zip(*lists, strict=True)])
+        except (ValueError, TypeError):
+            problems.error("the line needs lists of one length, with a tag for each token.", line, "lists")
+    return [block for block in blocks if block]
+
+
 def _blocks(text: str) -> list[list[_Line]]:
     lines, blocks = text.split("\n"), [list[_Line]()]
     separator = _separator(lines)
@@ -117,7 +157,7 @@ def _blocks(text: str) -> list[list[_Line]]:
         cells = _cells(line, separator)
         if not cells or DOCUMENT_START in cells[:2]:
             blocks.append([])
-        elif not _is_comment(line, cells, not blocks[-1]):
+        elif not _is_comment(line, cells, not blocks[-1]) and not _is_no_word(cells):
             blocks[-1].append((number, cells))
     return [block for block in blocks if block]
 
@@ -135,6 +175,22 @@ def _without_header(
     start, header = headers[-1]
     below = ([(line, cells) for line, cells in block if line > start and cells != header] for block in blocks)
     return list(filter(None, below)), header
+
+
+def _by_sentence_column(blocks: list[list[_Line]], header: list[str] | None) -> list[list[_Line]]:
+    """A table has no blank lines. A column names each token's sentence, or only the first token's."""
+    places = [place for place, name in enumerate(header or []) if _SENTENCE_NAME.fullmatch(plain_name(name))]
+    if len(blocks) != 1 or not places:
+        return blocks
+    parted: list[list[_Line]] = []
+    current = None
+    for line, cells in blocks[0]:
+        name = "".join(cells[places[0] : places[0] + 1]) if len(cells) == len(header or []) else ""
+        if not parted or name not in ("", current):
+            parted.append([])
+            current = name
+        parted[-1].append((line, cells))
+    return parted
 
 
 def _place(wanted: str | int, key: str, header: list[str] | None, width: int) -> int:
@@ -195,7 +251,9 @@ def read_sentences(
     text: str, problems: Problems, columns: Columns, is_answer: bool = False
 ) -> tuple[list[Sentence], Columns]:
     """The sentences, and `columns` as positions in this file."""
-    blocks, header = _without_header(_blocks(text), columns)
+    blocks = _json_blocks(text, problems) if is_json_lines(text) else _blocks(text)
+    blocks, header = _without_header(blocks, columns)
+    blocks = _by_sentence_column(blocks, header)
     if not blocks:
         return [], columns
     width = Counter(len(cells) for block in blocks for _, cells in block).most_common(1)[0][0]
