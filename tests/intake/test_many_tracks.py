@@ -194,6 +194,11 @@ def test_the_site_shows_the_overall_leaderboard_when_it_shows_the_others(site):
     assert [(row["run"], row["overall"]) for row in rows] == [("Blue_v1", 1), ("Red_v1", 0.6667)]
     assert "0.6667" in site.http.get("/leaderboards/main/t/all").text
     assert "/leaderboards/main/t/all" in site.http.get("/").text
+    for form in ("csv", "tex", "md"):
+        assert f"/downloads/{form}/main/t/all" in site.http.get("/leaderboards/main/t/all").text
+        text = site.http.get(f"/downloads/{form}/main/t/all").text
+        assert "0.6667" in text and "0.6666" not in text
+    assert site.http.get("/downloads/units/main/t/all").status_code == 404
     site.release("main", task="t")
     assert site.leaderboard("main", "t/all").json()["rows"][1]["overall"] == pytest.approx(2 / 3)
 
@@ -204,3 +209,9 @@ def test_a_blind_phase_has_no_overall_leaderboard(site):
         assert [part["scores"] for part in found["parts"]] == [None] * 3
         assert site.http.get("/leaderboards/main/t/all").status_code == 403
         assert site.leaderboard("main", "t/all").status_code == 403
+        assert site.http.get("/downloads/csv/main/t/all").status_code == 403
+
+
+def test_a_broken_zip_is_refused_for_what_it_is(site):
+    refused = site.team().post("main", {"x.zip": zipped({"ces.txt": RUN, "en.txt": RUN})[:60]}, task="t")
+    assert refused.status_code == 422 and "cannot be listed" in refused.text

@@ -90,3 +90,11 @@ def test_an_export_of_a_table_has_no_reference_and_checks_a_run(campaign):
     }
     assert campaign.validate("public", write("run.csv", csv_text(id=IDS, output=OUTPUTS)))["valid"].all()
     assert not campaign.validate("public", write("cut.csv", csv_text(id=IDS[1:], output="ab")))["valid"].any()
+
+
+def test_the_bundled_baselines_answer_a_gold_that_is_a_table(campaign):
+    write("train.csv", csv_text(id=["a", "b"], source=["Hund", "Katze"], target=["dog", "cat"]))
+    gold = csv_text(id=["c", "d"], source=["Hund\nKatze", "Rex"], target=["dog\ncat", "Rex"])
+    baselines = 'baselines = ["generation/copy", "generation/dictionary"]'
+    rows = campaign.baseline(task("generation", ["ROUGE-1"], f'train = "train.csv"\n{baselines}', gold=gold))
+    assert sorted(rows["ROUGE-1"]) == [50, 100]

@@ -1,15 +1,26 @@
 """Translates word by word. A word's translation is the one that shares the most training pairs with it."""
 
+import json
 import re
 from collections import Counter, defaultdict
 
 from sharedtask.participant import Case
 
 case = Case()
-source, train_source, train_target = (
-    (case.input / name).read_text("utf-8").split("\n")[:-1]
-    for name in ("source.txt", "train-source.txt", "train-target.txt")
-)
+is_table = (case.input / "test.jsonl").is_file()
+
+
+def lines_of(name):
+    return (case.input / name).read_text("utf-8").split("\n")[:-1]
+
+
+if is_table:
+    test, train = (list(map(json.loads, lines_of(name))) for name in ("test.jsonl", "train.jsonl"))
+    source, train_source = ([item.get("text", "") for item in items] for items in (test, train))
+    # Of several references, the first.
+    train_target = [item["label"] if isinstance(item["label"], str) else item["label"][0] for item in train]
+else:
+    source, train_source, train_target = map(lines_of, ("source.txt", "train-source.txt", "train-target.txt"))
 WORD = re.compile(r"\w+")
 needed = {word for segment in source for word in WORD.findall(segment)}
 source_uses, target_uses, together = Counter(), Counter(), defaultdict(Counter)
@@ -29,4 +40,9 @@ def translation_of(word):
 
 
 dictionary = {word: translation_of(word) for word in needed}
-case.answer(WORD.sub(lambda found: dictionary[found[0]], segment) for segment in source)
+outputs = [WORD.sub(lambda found: dictionary[found[0]], segment) for segment in source]
+if is_table:
+    outputs = [
+        json.dumps({"id": item["id"], "output": text}) for item, text in zip(test, outputs, strict=True)
+    ]
+case.answer(outputs)

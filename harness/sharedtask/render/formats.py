@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from sharedtask.analysis.combined import combine
+from sharedtask.analysis.combined import Combined, combine
 from sharedtask.analysis.model import Table
 from sharedtask.render import data, latex, markdown
 from sharedtask.render.grids import lay_out
@@ -25,9 +25,19 @@ def render(tables: Sequence[Table], form: str, combined: bool = False) -> str:
         return json.dumps(whole, indent=1, allow_nan=False) + "\n"
     if form == "units":
         return as_csv([record for table in tables for record in data.unit_rows(table)])
-    if form == "csv" and combined and tables[0].view.overall:
-        return as_csv(data.overall_rows(combine(tables), with_notes=True))
+    if combined and tables[0].view.overall:
+        return render_overall(combine(tables), form)
     if form == "csv":
         return as_csv(data.flat_rows(tables, with_notes=True))
-    document = document_of(tables, combined)
+    return _typeset(document_of(tables, combined), form)
+
+
+def render_overall(combined: Combined, form: str) -> str:
+    """An overall ranking as csv, md or tex."""
+    if form == "csv":
+        return as_csv(data.overall_rows(combined, with_notes=True))
+    return _typeset(side_by_side(combined), form)
+
+
+def _typeset(document: Document, form: str) -> str:
     return markdown.render(document) if form == "md" else latex.render(document)

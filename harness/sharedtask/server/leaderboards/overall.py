@@ -56,6 +56,12 @@ class OverallBoard:
         template = shared_environment().get_template("server/side_by_side.html")
         return Markup(template.render(document=side_by_side(self._combined)))
 
+    def download(self, form: str) -> str | None:
+        """None while there is no overall ranking."""
+        from sharedtask.render.formats import render_overall
+
+        return render_overall(self._combined, form) if self._combined and not self.unanswered else None
+
     @cached_property
     def json(self) -> bytes:
         from sharedtask.render.data import overall_json

@@ -87,9 +87,27 @@ def leaderboard(request: HttpRequest, key: str) -> HttpResponse:
     return render(request, "server/leaderboard.html", values)
 
 
+def _attachment(text: str, form: str, name: str) -> HttpResponse:
+    return HttpResponse(
+        text,
+        content_type=f"{DOWNLOAD_TYPES[form]}; charset=utf-8",
+        headers={"Content-Disposition": content_disposition_header(True, name)},
+    )
+
+
+def _overall_download(request: HttpRequest, form: str, tables: list[PhaseTable]) -> HttpResponse:
+    table, _ = _visible(request, tables[0].key)
+    board = overall_board(tables, request.GET.get("runs") == "all")
+    if form not in ("csv", "tex", "md") or (text := board.download(form)) is None:
+        raise Http404
+    return _attachment(text, form, f"{table.overall_key.replace('/', '-')}.{form}")
+
+
 @require_safe
 @for_anyone
 def download(request: HttpRequest, form: str, key: str) -> HttpResponse:
+    if tables := tables_overall(key):
+        return _overall_download(request, form, tables)
     table, _ = _visible(request, key)
     if form == "units" and not boards.gives_units(table):
         raise RefusalError(403, "Scores by unit could give the truth away, so they are not served here.")
@@ -99,11 +117,7 @@ def download(request: HttpRequest, form: str, key: str) -> HttpResponse:
         raise Http404
     stem = key.replace("/", "-") + (f"-correction-{request.GET['correction']}" if asked.freeze else "")
     name = f"{stem}-by-unit.csv" if form == "units" else f"{stem}.{form}"
-    return HttpResponse(
-        board.download(form),
-        content_type=f"{DOWNLOAD_TYPES[form]}; charset=utf-8",
-        headers={"Content-Disposition": content_disposition_header(True, name)},
-    )
+    return _attachment(board.download(form), form, name)
 
 
 @require_safe

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from sharedtask.errors import SharedTaskError
+from sharedtask.errors import SharedTaskError, quote
 from sharedtask.intake.dataset_names import DatasetNames
 from sharedtask.intake.inbox import MOST_FILES, member_as_file
 from sharedtask.intake.incoming import Incoming
@@ -25,6 +25,8 @@ class Contents:
     files: dict[str, list[str]] = field(default_factory=dict)
     """The names of each dataset's files."""
     left_out: list[dict[str, object]] = field(default_factory=list)
+    broken: list[str] = field(default_factory=list)
+    """What is wrong with each archive that cannot be listed."""
 
     def leave_out(self, file: str, reason: str) -> None:
         message = f"the file is left out: {reason}"
@@ -58,6 +60,9 @@ def contents_of(task: Task, paths: Sequence[Path]) -> Contents:
             files += _listed(task, path)
         except UNLISTABLE as error:
             contents.leave_out(path.name, f"its files cannot be listed ({error}).")
+            contents.broken.append(
+                f"The files in {quote(path.name)} cannot be listed ({error}). Pack them again."
+            )
     for file in files:
         try:
             dataset = names.dataset(file)

@@ -113,6 +113,8 @@ def _tables_for(
         return [_the_one(open_now)], None
     contents = contents_of(task, paths)
     named = [dataset for dataset in by_dataset if dataset in contents.files]
+    if not named and contents.broken:
+        raise RefusalError(422, " ".join(contents.broken))
     if not named or (len(by_dataset) == 1 and len(contents.files) == 1):
         return [_the_one(open_now)], None
     if len(contents.files) == 1 and not contents.left_out:
