@@ -11,6 +11,7 @@ from bundles import INGESTION_PROGRAM, MODEL, NUMBERS, SCORING_PROGRAM, folder, 
 from live_site import zipped
 from sharedtask import Campaign, SharedTaskError
 from sharedtask.importing.campaigns import import_bundle
+from sharedtask.importing.competition import read_competition
 from support import by_run, cli, write
 
 VERSION_2 = """
@@ -171,3 +172,37 @@ def test_import_overwrites_nothing():
     write("made/notes.txt", "mine")
     with pytest.raises(SharedTaskError, match="is not empty"):
         import_bundle(bundle(VERSION_2), Path("made"))
+
+
+@pytest.mark.parametrize(
+    ("written", "hour"), [("23:00 UTC-12", 11), ("23:00 GMT+2", 21), ("23:00 -12:00", 11), ("23:00 UTC", 23)]
+)
+def test_a_deadline_keeps_its_offset(written, hour):
+    path = write("competition.yaml", VERSION_2.replace("12-31-2096", f'"12-31-2096 {written}"'))
+    assert read_competition(path, []).phases[0].end.astimezone(UTC).hour == hour
+
+
+def test_a_zone_that_is_only_named_is_refused():
+    path = write("competition.yaml", VERSION_2.replace("12-31-2096", '"12-31-2096 23:00 CST"'))
+    with pytest.raises(SharedTaskError, match="-12:00"):
+        read_competition(path, [])
+
+
+def test_the_official_column_of_version_1_5_is_in_the_first_group():
+    path = write(
+        "competition.yaml", VERSION_1.replace("*results, rank: 1", "{label: More, rank: 2}, rank: 1")
+    )
+    assert [column.key for column in read_competition(path, []).leaderboards[0].columns] == [
+        "errors",
+        "accuracy",
+    ]
+
+
+def test_a_bundle_from_windows_whose_first_kit_has_the_final_truth():
+    given = bundle(VERSION_1.replace("max_submissions: 7,", "starting_kit: ref2,"))
+    folder(given, {"ref/Thumbs.db": "x", "a b.png": "x", "overview.html": '<img src="a b.png">'})
+    (given / "terms.md").write_bytes("Café".encode("cp1252"))
+    notes = import_bundle(given, Path("made")).notes
+    assert "The bundle's starting kit holds the whole truth of task-1. Is that meant?" in notes
+    assert "Café" in Path("made/pages/terms.md").read_text(encoding="utf-8")
+    assert Path("made/pages/a b.png").exists() and not Path("made/tasks/task-0/truth/Thumbs.db").exists()

@@ -9,15 +9,22 @@ from sharedtask.errors import SharedTaskError, quote
 from sharedtask.files import digest, file_digest
 from sharedtask.model.programs import LEFT_OUT, METADATA
 from sharedtask.model.source import inside
-from sharedtask.reading.archives import DAMAGED, MOST_MEMBERS, bare_name, is_archive, members
+from sharedtask.reading.archives import (
+    DAMAGED,
+    MOST_MEMBERS,
+    bare_name,
+    is_archive,
+    is_left_by_system,
+    members,
+)
 
 DESCRIPTION = "competition.yaml"
-CLUTTER = LEFT_OUT | {"__MACOSX", ".ipynb_checkpoints"}
+CLUTTER = LEFT_OUT | {".ipynb_checkpoints"}
 Files = dict[str, Path]
 
 
 def _is_clutter(parts: tuple[str, ...]) -> bool:
-    return not CLUTTER.isdisjoint(parts) or parts[-1].startswith("._")
+    return not CLUTTER.isdisjoint(parts) or any(map(is_left_by_system, parts))
 
 
 def _unpack(archive: Path, folder: Path) -> None:

@@ -1,5 +1,6 @@
 """competition.yaml, of Codabench's version 2 or CodaLab's 1.5, in one form."""
 
+import re
 from datetime import UTC, date, datetime, time
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -17,15 +18,25 @@ MOST_VALUES = 100_000
 PARTS = ("scoring_program", "ingestion_program", "input_data", "reference_data")
 
 
+def _zone(name: str | None, offset: int | None) -> int:
+    """A name such as CST stands for several zones, and dateutil would take it for UTC."""
+    if name and offset is None:
+        raise ValueError(name)
+    return offset or 0
+
+
 def _moment(written: object) -> datetime | None:
     """The month comes before the day, a date alone is the midnight that starts it, and the zone is UTC."""
     if written in ("", "null", "None"):
         return None
     if not isinstance(written, date):
         try:
-            written = parser.parse(str(written))
+            # dateutil would read UTC-12 as POSIX does, which is 12 hours ahead.
+            written = parser.parse(re.sub(r"(?i)(UTC|GMT) ?(?=[+-]\d)", " ", str(written)), tzinfos=_zone)
         except (ValueError, OverflowError):
-            raise ValueError(f"{quote(written)} is not a date like 12-31-2026 or 2026-12-31") from None
+            raise ValueError(
+                f"{quote(written)} is not a date like 12-31-2026 or 2026-12-31 23:59 -12:00"
+            ) from None
     moment = written if isinstance(written, datetime) else datetime.combine(written, time())
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
@@ -187,12 +198,18 @@ def _old_phases(old: dict[str, Any]) -> tuple[list[dict[str, Any]], list[dict[st
     return phases, tasks
 
 
+def _place(column: dict[str, Any]) -> tuple[int, int]:
+    """Columns are numbered within their group."""
+    group = column.get("leaderboard")
+    return group.get("rank", 1) if isinstance(group, dict) else 1, column.get("rank", 1)
+
+
 def _from_version_1(old: dict[str, Any], notes: list[str]) -> dict[str, Any]:
     phases, tasks = _old_phases(old)
     html = dict(old.pop("html", None) or {})
     columns: list[dict[str, Any]] = []
     written = old.pop("leaderboard")["columns"].items()
-    for key, column in sorted(written, key=lambda pair: pair[1].get("rank", 1)):
+    for key, column in sorted(written, key=lambda pair: _place(pair[1])):
         if column.get("computed"):
             notes.append(f"The column {quote(key)} is left out, since CodaLab computes it from ranks.")
         else:

@@ -11,6 +11,8 @@ from markdownify import markdownify
 
 from sharedtask.importing.bundle import Bundle
 from sharedtask.importing.writing import free_name
+from sharedtask.reading.problems import UnreadableError
+from sharedtask.reading.text import decode
 
 PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg")
 _PICTURE = re.compile(r"(!\[[^\]\n]*\]\()([^)\s]+)")
@@ -28,6 +30,10 @@ def as_markdown(text: str, is_html: bool = False) -> str:
         text,
         clean_content_tags={"script", "style", "title", "iframe"},
         url_schemes={"http", "https", "mailto"},
+        # A space would end the address in Markdown.
+        attribute_filter=lambda _, name, value: (
+            value.replace(" ", "%20") if name in ("src", "href") else value
+        ),
     )
     converted = markdownify(cleaned, heading_style="ATX", bullets="-", table_infer_header=True)
     return re.sub(r"\n\s*\n", "\n\n", converted).strip()
@@ -53,7 +59,11 @@ class Pages:
         if path is None or not path.is_file():
             self._notes.append(f"The page {written} is not in the bundle.")
             return None
-        text = path.read_text(encoding="utf-8-sig", errors="replace")
+        try:
+            text = decode(path.read_bytes())
+        except UnreadableError:
+            text = path.read_text(encoding="cp1252", errors="replace")
+            self._notes.append(f"The page {written} is not in UTF-8, so check its accents.")
         # Codabench reads every page as Markdown, so a file called .html may be that.
         is_html = path.suffix.lower() in (".html", ".htm") and text.lstrip().startswith("<")
         text = _PICTURE.sub(

@@ -11,9 +11,9 @@ from sharedtask.files import file_digest
 from sharedtask.importing.bundle import Bundle, Files, copy_files, fingerprint, without_wrapper
 from sharedtask.importing.competition import Column, Competition, Phase, Task
 from sharedtask.importing.writing import free_name, table
+from sharedtask.kinds.scorer.program import sources
 
 CODABENCH_SECONDS = 600
-LARGEST_SOURCE = 1_000_000
 PAGE = "detailed_results.html"
 NO_TRUTH = "The bundle gives this task no reference data.\n"
 
@@ -139,12 +139,11 @@ class _Writer:
     def _spec(self, scorer: Files) -> Spec:
         folder = self._place(scorer, "scoring_program")
         if folder not in self.specs:
-            small = (path for path in scorer.values() if path.stat().st_size < LARGEST_SOURCE)
             self.specs[folder] = Spec(
                 id=free_name("main", [spec.id for spec in self.specs.values()], "main"),
                 title=self.competition.title,
                 scorer=folder,
-                source="\n".join(path.read_text(encoding="utf-8", errors="replace") for path in small),
+                source=sources(scorer).decode(errors="replace"),
                 columns=_columns(self.competition),
                 detailed_results=self.competition.enable_detailed_results
                 and self.competition.show_detailed_results_in_submission_panel,
@@ -174,9 +173,11 @@ class _Writer:
             return
         phases = [phase for phase in self.competition.phases if task.index in phase.tasks]
         public = [self.bundle.files(phase.public_data) for phase in phases]
-        kits = {phase.starting_kit: self.bundle.files(phase.starting_kit) for phase in phases}
-        others = {"input data": given, "ingestion program": ingestion, "public data": next(iter(public), {})}
-        self._note_leaks(name, truth, others | {"starting kit": next(iter(kits.values()), {})})
+        self._note_leaks(name, truth, {"input data": given, "ingestion program": ingestion})
+        # Also the other phases', since an early kit can hold the final truth.
+        for phase in self.competition.phases:
+            downloads = {"public data": phase.public_data, "starting kit": phase.starting_kit}
+            self._note_leaks(name, truth, {what: self.bundle.files(at) for what, at in downloads.items()})
         keys = {"title": task.name, "truth": f"{name}/truth"}
         if truth:
             keys["truth"] = self._place(truth, "truth", name)

@@ -27,15 +27,13 @@ from sharedtask.reading.problems import UnreadableError
 MANIFEST = "program.toml"
 RUN_SUFFIXES = (".txt", ".csv", ".tsv", ".jsonl", ".xlsx", ".parquet", ".run", ".trec", ".conll", ".gz")
 BESIDE_CODE = ("requirements", "readme", "license", "licence")
-CLUTTER = LEFT_OUT | {"__MACOSX"}
 UNLISTABLE: tuple[type[Exception], ...] = (UnreadableError, *DAMAGED)
 
 
 def _members(path: Path) -> Iterator[Member]:
     with path.open("rb") as stream:
         for member in archives.members(stream, path.name):
-            # The tar of macOS adds a `._NAME` beside each file and folder.
-            if CLUTTER.isdisjoint(member.path.parts) and not member.path.name.startswith("._"):
+            if not any(part in LEFT_OUT or archives.is_left_by_system(part) for part in member.path.parts):
                 yield member
 
 

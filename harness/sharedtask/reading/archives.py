@@ -76,10 +76,15 @@ def bare_name(name: str) -> str:
     return re.sub(rf"(?i)(?:\.zip|\.tgz|\.tar)?(?:{COMPRESSED})?$", "", name, count=1)
 
 
+def is_left_by_system(name: str) -> bool:
+    """The tar of macOS adds a `._NAME` beside each file and folder."""
+    return name.startswith("._") or name in ("__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini")
+
+
 def is_clutter(name: str) -> bool:
     """What operating systems and editors leave in folders."""
     hidden = name.startswith(".") and name not in (".", "..")
-    return hidden or name in ("__MACOSX", "Thumbs.db", "desktop.ini")
+    return hidden or is_left_by_system(name)
 
 
 def file_name(member: str) -> str | None:

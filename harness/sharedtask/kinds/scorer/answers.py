@@ -7,14 +7,13 @@ from collections.abc import Callable, Mapping
 from pathlib import PurePosixPath
 
 from sharedtask.errors import count, quote, some
-from sharedtask.reading.archives import COMPRESSORS, DAMAGED, Member, members
+from sharedtask.reading.archives import COMPRESSORS, DAMAGED, Member, is_left_by_system, members
 from sharedtask.reading.problems import EMPTY, Problems, UnreadableError
 
 MOST_BYTES = 500_000_000
 MOST_FILES = 10_000
 # Files of these formats are zips inside.
 ZIPPED_FORMATS = (".zip", ".npz", ".xlsx", ".pt", ".pth")
-CLUTTER = ("__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini")
 # Where Codabench tells the scorer how the team's code ran.
 TIMING = "metadata"
 MOST_DESCRIBED = 8
@@ -83,7 +82,7 @@ def _unzipped(content: bytes) -> AnswerFiles:
     files: AnswerFiles = {}
     for member in found:
         path, shown = _path(member), quote(member.name)
-        if not path.parts or any(part in CLUTTER for part in path.parts):
+        if not path.parts or any(map(is_left_by_system, path.parts)):
             continue
         if member.fault:
             raise UnreadableError(f"{shown} {member.fault}")

@@ -11,6 +11,7 @@ from typing import Literal
 from sharedtask.errors import AnswerRefusedError, SharedTaskError, count, quote, some
 from sharedtask.files import sha256
 from sharedtask.kinds.scorer.sheets import Sheet, read_sheet
+from sharedtask.reading.archives import is_clutter
 
 Units = Literal["lines", "rows", "blocks", "keys", "files"]
 # Beside a longer file, one with fewer units is a list of labels or the like, and stays whole.
@@ -18,7 +19,7 @@ FEWEST = 30
 LONGEST_NAME = 64
 # What pandas and R call the row numbers that they write unasked.
 ROW_NUMBERS = ("", "index", "Unnamed: 0")
-_ASIDE = re.compile(r"(?i)(metadata|readme|licen[cs]e)(\..*)?|\..*")
+_ASIDE = re.compile(r"(?i)(metadata|readme|licen[cs]e)(\..*)?")
 _ID = re.compile(r"(?i)id|.*[_ -]id|id[_ -].*|file_?name")
 # The ways in which a file of the answer can be named after one of the truth.
 _FILE_KEYS: tuple[Callable[[str], str], ...] = (
@@ -29,8 +30,12 @@ _FILE_KEYS: tuple[Callable[[str], str], ...] = (
 )
 
 
+def _is_aside(path: PurePosixPath) -> bool:
+    return bool(_ASIDE.fullmatch(path.name)) or is_clutter(path.name)
+
+
 def _without_asides(files: Mapping[str, object]) -> list[str]:
-    return [name for name in files if not _ASIDE.fullmatch(PurePosixPath(name).name)]
+    return [name for name in files if not _is_aside(PurePosixPath(name))]
 
 
 @dataclass(frozen=True)
