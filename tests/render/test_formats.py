@@ -117,3 +117,15 @@ def test_the_site_works_from_a_file_sorts_and_logs_no_error(campaign, places):
         main.get_by_role("link", name="<script>x<").click()
         assert page.locator("h1").inner_text() == "<script>x<"
     assert troubles == []
+
+
+def test_a_measure_that_is_called_like_another_column_hides_neither(campaign):
+    write("tasks/s.toml", 'id = "s"\nkind = "scores"\nmeasures = ["rank", "p"]\n[datasets.d]\n')
+    for run, value in (("high", 9), ("low", 5)):
+        campaign.add("s", write(f"{run}.csv", f"id,rank,p\na,{value},7\nb,{value},7\n"))
+    best = campaign.table("s", reference="low").iloc[0]
+    assert (best["rank"], best["rank (measure)"], best["p (measure)"]) == (1, 9, 7)
+    header, _, first = [
+        line for line in cli("table", "s", "--format", "md").stdout.splitlines() if "|" in line
+    ][:3]
+    assert "rank (measure)" in header.replace("\\", "") and first.split("|")[1].strip() == "1"

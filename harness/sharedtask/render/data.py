@@ -11,6 +11,7 @@ from sharedtask.analysis.model import Row, Table
 from sharedtask.model.records import Measure
 from sharedtask.render import notes, pairs
 from sharedtask.render.hooks import hooks_of
+from sharedtask.render.naming import measure_column
 from sharedtask.render.side_by_side import overall_method, side_by_side
 from sharedtask.render.verdict import combined_verdict, verdict
 from sharedtask.stats.measured import unit_values
@@ -191,10 +192,16 @@ def _test_fields(table: Table, row: Row, measure: Measure) -> Fields:
 
 
 def _flat_fields(table: Table, row: Row) -> Fields:
-    record = _place(table) | _basics(row) | _range_fields(row.rank_range)
+    before = _place(table) | _basics(row) | _range_fields(row.rank_range)
     for hooks in hooks_of(table):
-        record |= hooks.flat_fields(table, row)
-    record |= {measure.name: row.mean(measure.name) for measure in table.measures}
+        before |= hooks.flat_fields(table, row)
+    after = _fields_after_scores(table, row)
+    others = [*before, *after, "notes"]
+    return before | {measure_column(m.name, others): row.mean(m.name) for m in table.measures} | after
+
+
+def _fields_after_scores(table: Table, row: Row) -> Fields:
+    record: Fields = {}
     for measure in table.tested:
         record |= _test_fields(table, row, measure)
     if found := row.same_size:

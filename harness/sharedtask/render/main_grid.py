@@ -1,13 +1,15 @@
 """The main table: a row for each run, with its rank and its scores."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from sharedtask.analysis.model import Row, Table
+from sharedtask.model.records import Measure
 from sharedtask.render import cells, notes
 from sharedtask.render.cells import MISSING
 from sharedtask.render.hooks import hooks_of
 from sharedtask.render.layout import Cell, Columns, Grid
+from sharedtask.render.naming import measure_column
 from sharedtask.render.pairs import shows_letters
 
 MOST_TAG_COLUMNS = 3
@@ -35,7 +37,7 @@ def _tag(key: str, row: Row) -> Cell:
 
 
 def _figures(table: Table) -> Columns:
-    columns: Columns = {m.name: partial(cells.score, table, measure=m) for m in table.measures}
+    columns: Columns = {}
     for hooks in hooks_of(table):
         columns |= hooks.columns(table)
     if table.scoring.size_label:
@@ -47,12 +49,12 @@ def _figures(table: Table) -> Columns:
     return columns
 
 
-def _summary_lines(table: Table, headers: Sequence[str]) -> list[list[Cell]]:
+def _summary_lines(table: Table, headers: Sequence[str], scored: Mapping[str, Measure]) -> list[list[Cell]]:
     lines, summaries = [], table.all_runs.by_measure
     for which in ("best", "median", "worst"):
         line = {
-            measure.name: cells.measured(getattr(summaries[measure.name], which), measure)
-            for measure in table.measures
+            header: cells.measured(getattr(summaries[measure.name], which), measure)
+            for header, measure in scored.items()
             if measure.name in summaries
         }
         line["run"] = Cell(f"{which} of all runs")
@@ -62,7 +64,10 @@ def _summary_lines(table: Table, headers: Sequence[str]) -> list[list[Cell]]:
 
 def main_grid(table: Table) -> Grid:
     names = _names(table)
-    columns = names | _figures(table)
+    figures = _figures(table)
+    scored = {measure_column(m.name, [*names, *figures, "submitted"]): m for m in table.measures}
+    scores: Columns = {header: partial(cells.score, table, measure=m) for header, m in scored.items()}
+    columns = names | scores | figures
     settled = [key for key, values in table.view.where.items() if len(values) == 1]
     keys = sorted({key for row in table.rows for key in row.about.tags if key not in settled})
     for key in keys[:MOST_TAG_COLUMNS]:
@@ -73,7 +78,7 @@ def main_grid(table: Table) -> Grid:
     rule_before = len(table.ranked) if 0 < len(table.ranked) < len(lines) else None
     if table.view.team and table.all_runs.by_measure:
         rule_before = len(lines)
-        lines += _summary_lines(table, list(columns))
+        lines += _summary_lines(table, list(columns), scored)
     caption = notes.caption(table)
     if shows_letters(table):
         test = notes.test_sentence(table, table.test_of(table.official, among_pairs=True))
