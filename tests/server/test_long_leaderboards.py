@@ -1,11 +1,13 @@
 """A leaderboard of very many runs, with the limits set so low that a few runs are many."""
 
+import json
 import random
 import threading
 import time
 
 import numpy as np
 import pytest
+from scipy.stats import ttest_rel
 from statsmodels.stats.multitest import multipletests
 
 from labelled import SPEC, Labelled
@@ -13,6 +15,7 @@ from live_site import text_of
 from quick_site import QuickSite
 from sharedtask.analysis import inference
 from sharedtask.stats import pairs
+from sharedtask.stats.samples import Sample
 from support import write
 
 BOARD = "/leaderboards/main/toy/d"
@@ -128,3 +131,28 @@ def test_the_list_of_all_runs_goes_without_ranges_and_any_two_are_compared(site,
     hidden = next(name for name in ("D_r0", "D_r1") if name not in names(site))
     compared = text_of(site.http.get(f"/compare/main/toy/d?first={hidden}&second=A_r1"))
     assert f"{hidden} is significantly better" in compared
+
+
+def test_t_tests_of_many_pairs_are_made_in_parts_with_the_same_result(monkeypatch):
+    monkeypatch.setattr(pairs, "GAPS_AT_ONCE", 7)
+    values, every = np.random.default_rng(0).random((9, 20)), pairs.all_pairs(9)
+    expected = ttest_rel(values[every[:, 0]], values[every[:, 1]], axis=1).pvalue
+    assert pairs.t_tests([Sample(values)], every)[1] == pytest.approx(expected)
+
+
+def test_a_function_on_the_public_share_is_the_same_from_kept_runs(site, lab):
+    write(
+        lab.root / "tasks/toy.toml",
+        SPEC.replace('"accuracy", "macro-F1"]', '"AUC"]\n[protocol]\npositive_label = "a"'),
+    )
+    draw = random.Random(0)
+    for team in site.teams("A", "B", "C"):
+        team.submit("main", "id,label\n" + "".join(f"{item},{draw.random()}\n" for item in lab.labels))
+        rows = site.leaderboard("main").json()["rows"]
+    afresh = json.loads(site.command("table", "toy", "--per-team", "chosen", "--format", "json").stdout)[
+        "rows"
+    ]
+    assert len(rows) == 3
+    for ours, theirs in zip(rows, afresh, strict=True):
+        assert (ours["run"], ours["rank_range"]) == (theirs["run"], theirs["rank_range"])
+        assert ours["scores"] == pytest.approx(theirs["scores"], abs=1e-4)

@@ -132,6 +132,8 @@ class Matrix:
     """The size of the family."""
 
     def of(self, places: Sequence[int]) -> "Matrix":
+        if list(places) == list(range(len(self.p))):
+            return self
         kept = np.ix_(places, places)
         return Matrix(self.p[kept], self.adjusted[kept], self.direction[kept], self.tests)
 

@@ -113,10 +113,18 @@ def moments(sample: Sample, pairs: Values) -> Moments:
 
 def t_tests(samples: Sequence[Sample], pairs: Values) -> tuple[Values, Values]:
     """Each pair's difference, summed over the datasets, and its two-sided p. That is 0 if it never varies."""
-    gap, variance, spread = np.zeros(len(pairs)), np.zeros(len(pairs)), np.zeros(len(pairs))
+    whole = [moments(sample, pairs) for sample in samples]
+    gap, p = np.empty(len(pairs)), np.empty(len(pairs))
+    for part, _, _ in _blocks(pairs, units=1):
+        own = [Moments(each.mean[part], each.squares[part], each.units[part]) for each in whole]
+        gap[part], p[part] = _t_tests_of(samples, own)
+    return gap, p
+
+
+def _t_tests_of(samples: Sequence[Sample], by_sample: Sequence[Moments]) -> tuple[Values, Values]:
+    gap, variance, spread = np.zeros((3, len(by_sample[0].mean)))
     with np.errstate(all="ignore"):
-        for sample in samples:
-            found = moments(sample, pairs)
+        for sample, found in zip(samples, by_sample, strict=True):
             own = found.squares / (found.units - 1) * (1 / found.units + sample.overlap)
             gap += np.where(found.units > 0, found.mean, np.nan)
             variance += own

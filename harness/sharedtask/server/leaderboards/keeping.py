@@ -1,5 +1,6 @@
 """When a leaderboard is built again: by the first request after a change or, if that is slow, by a thread."""
 
+import gc
 import logging
 import threading
 import time
@@ -81,6 +82,8 @@ class Kept(ABC, Generic[Built]):
             while self.is_wanted():
                 time.sleep(LOOK_SECONDS)
                 if self.is_stale():
+                    # Pages that were served leave cycles, which would keep earlier leaderboards in memory.
+                    gc.collect()
                     state = self._settled_state(max(took, 1))
                     start = time.monotonic()
                     built = self.build()

@@ -27,6 +27,8 @@ TICK_SECONDS = 0.2
 LONGEST_PAUSE = 8
 STEADY_SECONDS = 20
 CHORES = "chores"
+# glibc would give threads heaps of their own, each of which stays as large as it ever was.
+ONE_HEAP = {"MALLOC_ARENA_MAX": "1"}
 
 
 @dataclass
@@ -35,6 +37,7 @@ class Child:
     arguments: list[str]
     descriptors: list[int] = field(default_factory=list)
     process: subprocess.Popen[bytes] | None = None
+    variables: dict[str, str] = field(default_factory=dict)
     started: float = 0
     pause: float = 0.25
     ended: float = 0
@@ -46,6 +49,7 @@ class Child:
             command,
             stdin=subprocess.PIPE,
             stdout=sys.stderr,
+            env=self.variables | os.environ,
             pass_fds=self.descriptors,
             start_new_session=True,
         )
@@ -76,7 +80,7 @@ class Child:
 
 class Supervisor:
     def __init__(self, listener: socket.socket, jobs: int) -> None:
-        self.web = Child("web", ["web", str(listener.fileno())], [listener.fileno()])
+        self.web = Child("web", ["web", str(listener.fileno())], [listener.fileno()], variables=ONE_HEAP)
         names = [f"{Lane.FILES}-{number}" for number in range(jobs)]
         names += [f"{Lane.PROGRAMS}-{number}" for number in range(max(1, jobs // 2))]
         self.workers = {name: Child(name, ["worker", name]) for name in (*names, CHORES)}
