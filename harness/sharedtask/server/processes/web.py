@@ -110,4 +110,6 @@ class Web(BaseApplication):  # type: ignore[misc]
         application = get_wsgi_application()
         # Imports every view now, and not during the first request.
         reverse("home")
+        # No later sweep needs to look at the code.
+        gc.freeze()
         return taking_turns(application)
