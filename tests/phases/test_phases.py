@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from sharedtask import SharedTaskError
-from support import by_run, trec_spec, write
+from support import by_run, cli, trec_spec, write
 
 SETTINGS = """
 [[phases]]
@@ -102,8 +102,9 @@ def test_a_correction_of_the_truth_moves_no_unit_into_or_out_of_the_public_share
 def test_a_smaller_share_lies_within_a_larger_one(campaign, task):
     write("campaign.toml", SETTINGS.replace("0.3", "0.99"))
     campaign.add(task, run_file("mine", []), team="Red", phase="dev")
-    shares = []
-    for share in (0.99, 0.55, 0.3, 0.01):
+    shares = [set(campaign.scores(task, phase="dev")["unit"])]
+    for share in (0.55, 0.3, 0.01):
         write("campaign.toml", SETTINGS.replace("0.3", str(share)))
+        cli("confirm", "--yes")
         shares.insert(0, set(campaign.scores(task, phase="dev")["unit"]))
     assert list(map(len, shares)) == [1, 3, 6, 9] and shares[0] < shares[1] < shares[2] < shares[3]

@@ -82,7 +82,7 @@ class Play:
             self.site.organiser.do(number, act="mend")
 
     def text(self):
-        self.lab.texts[self.rng.choice(self.private)] += ", corrected"
+        self.lab.texts[self.rng.choice(self.private)] += " as corrected"
         return self._mended()
 
     def drop(self):

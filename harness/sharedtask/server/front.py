@@ -92,7 +92,7 @@ def _next_step(person: Person | None, now: datetime) -> Step | None:
             return Step("See what to send", reverse("task", args=[open_now[0].track.task.id]))
         return Step("Submit a run", reverse("upload", args=[open_now[0].key]))
     if not running:
-        released = [table for table in tables if table.released]
+        released = [table for table in tables if table.released and not table.terms.follows]
         return Step("See the results", reverse("leaderboard", args=[released[-1].key])) if released else None
     if person is None:
         closed = current.site.registration == "closed"
