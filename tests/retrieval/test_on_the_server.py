@@ -31,8 +31,8 @@ def test_submissions_are_accepted_unscored_and_get_their_scores_with_the_qrels(t
         assert red.submit("test", "9 Q0 a 1 1 x", task="t")["state"] == "invalid"
         assert site.leaderboard("test", "t").json()["rows"] == []
 
-        site.organiser.do("/organiser/release/test", sure="on")
-        wait_until(lambda: "names no truth" in site.organiser.read("/organiser"))
+        refused = site.organiser.post("/organiser/release/test", sure="on")
+        assert refused.status_code == 409 and "names no truth" in refused.text
         pool = csv.DictReader(io.StringIO(site.command("pool", "t", "--depth", 1, "--phase", "test").stdout))
         assert {row["document"] for row in pool if row["topic"] == "1"} == {"a", "b"}
 

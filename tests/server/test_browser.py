@@ -196,7 +196,7 @@ def test_a_campaign_from_registration_to_release(site, new_page):
     expect(person.locator("#description")).to_have_value("A long thought")
 
     press(person, "Log out")
-    follow(person, "Leaderboard: dev")
+    follow(person, "Leaderboard: development set")
     expect(person.locator("tbody tr", has_text="_second").first).to_contain_text(f"Simpler {MARKUP}")
     score = person.locator(".board").get_by_text("0.5000").first
     person.mouse.wheel(0, score.bounding_box()["y"] - 200)

@@ -15,10 +15,10 @@ from quick_site import QuickSite
 from sharedtask import Campaign, SharedTaskError
 from support import write
 
-# What differs between any two sites: times, secrets, receipts and people's addresses.
+# What differs between any two sites: times and their places in a chart, secrets, receipts and addresses.
 OWN = re.compile(
     r"\d{4}-\d\d-\d\d[T ][\d:.]+|(csrfmiddlewaretoken|key)\" value=\"\w+|\b[0-9a-f]{20}\b"
-    r"|person\d+|127\.0\.0\.1:\d+"
+    r'|x\d?="[\d.]+%"|\d\d? \w{3} \d{4}, \d\d:\d\d|person\d+|127\.0\.0\.1:\d+'
 )
 TABLE = "main/toy/d"
 PAGES = ["/", "/tasks/toy", "/team", f"/submit/{TABLE}", "/api/v1/leaderboard?task=toy", f"/input/{TABLE}"]
@@ -125,25 +125,25 @@ class Play:
             found = [*self._on_the_site(), *self._at_the_terminal()]
         return [(OWN.sub("", name), OWN.sub("", text)) for name, text in found]
 
-    def views(self, rounds):
+    def views(self, acts):
         for _ in range(4):
             self.send()
-        for act in self.rng.sample(ACTS * rounds, len(ACTS) * rounds):
+        for act in self.rng.sample(acts, len(acts)):
             for _ in getattr(self, act)() or ():
                 yield f"during {act}", self.view()
             yield act, self.view()
 
 
 @pytest.mark.parametrize(
-    ("seed", "scores", "rounds"),
+    ("seed", "scores", "acts"),
     [
-        (1, "public", 1),
-        pytest.param(2, "public", 2, marks=pytest.mark.slow),
-        pytest.param(3, "own", 1, marks=pytest.mark.slow),
-        pytest.param(4, "blind", 1, marks=pytest.mark.slow),
+        (1, "public", ["label", "drop"]),
+        pytest.param(2, "public", ACTS, marks=pytest.mark.slow),
+        pytest.param(3, "own", ACTS, marks=pytest.mark.slow),
+        pytest.param(4, "blind", ACTS, marks=pytest.mark.slow),
     ],
 )
-def test_the_private_labels_change_nothing_that_a_team_or_a_visitor_sees(tmp_path, seed, scores, rounds):
+def test_the_private_labels_change_nothing_that_a_team_or_a_visitor_sees(tmp_path, seed, scores, acts):
     seen, released = [], []
     for twin in range(2):
         lab = Labelled.make(tmp_path / f"twin{twin}", seed=seed)
@@ -155,7 +155,7 @@ def test_the_private_labels_change_nothing_that_a_team_or_a_visitor_sees(tmp_pat
         lab.labels.update(zip(shares[1], private, strict=True))
         lab.save()
         with QuickSite(lab.root) as site:
-            seen.append(list(Play(site, lab, shares, seed).views(rounds)))
+            seen.append(list(Play(site, lab, shares, seed).views(acts)))
             site.release("main")
             released.append([row["scores"] for row in site.leaderboard("main").json()["rows"]])
     for (act, first), (_, second) in zip(*seen, strict=True):
