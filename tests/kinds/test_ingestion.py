@@ -108,3 +108,13 @@ def test_both_run_in_the_image_that_the_spec_names(campaign):
     parity_task(Path(), 'image = "image.tar"', scorer=scorer, ingestion=ingestion)
     campaign.run("toy", code("any", MODEL), dataset="dev", team="a")
     assert list(campaign.table("toy", dataset="dev")["accuracy"]) == [0.25]
+
+
+def test_a_teams_own_command_does_not_run_in_the_scorers_private_image(campaign):
+    need_images()
+    manifest = 'command = ["sh", "-c", "cat /score > /app/output/scores.txt"]\nimage = "image.tar"\n'
+    scorer = {"program.toml": manifest, "image.tar": saved(tar(entry("score", b"accuracy: 0.25\n")))}
+    parity_task(Path(), scorer=scorer, ingestion=None)
+    looks = "command: sh -c 'test ! -e /score && echo odd > $output/prediction.txt'"
+    table = campaign.run("toy", folder(Path("code"), {"metadata": looks}), dataset="dev")
+    assert (table["outcome"][0], table["accuracy"][0]) == ("ok", 0.25)

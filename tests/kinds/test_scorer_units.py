@@ -16,7 +16,7 @@ from support import cli, write
 
 
 def cutter(kind, truth):
-    return Cutter(kind, {name: write(f"truth/{name}", text) for name, text in truth.items()})
+    return Cutter(kind, {name: write(f"truth/{name}", text) for name, text in truth.items()}, "a")
 
 
 def pieces(kind, truth, answer, kept):
@@ -76,6 +76,13 @@ def test_a_scorer_that_answers_every_part_with_0_gives_a_share_no_score():
 
     found = jackknives(Pieces(dict.fromkeys("abcd", 0), score), score("abcd", False), "ab", quick=True)
     assert (found["fussy"].value, found["fussy"].fault, found["recall"].value) == (None, NO_SCORE, 0)
+
+
+def test_no_part_of_an_answer_is_left_whole_in_a_piece():
+    cutting = cutter("lines", {"long": "x\n" * 30, "short": "x\ny\n"})
+    assert cutting.divide({"long": b"y\n" * 30, "short": b"y\ny\n"}) is None
+    with pytest.raises(AnswerRefusedError, match="has 29 lines"):
+        cutting.divide({"a": b"y\n" * 29, "input": b"z\n" * 30})
 
 
 def test_files_belong_together_by_their_names():

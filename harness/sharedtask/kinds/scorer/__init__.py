@@ -234,16 +234,17 @@ class ScoringProgram(Kind["Dataset", AnswerFiles]):
             truth=truth,
             public=public,
             ingestion=self._program("ingestion", "ingestion program", files) if self.ingestion else None,
+            image=files.get("image"),
             during_scoring=self.ingestion_only_during_scoring,
             budget=self._budget,
             private=self._surroundings.private,
-            cutter=Cutter(self.units, truth) if self.units else None,
+            cutter=Cutter(self.units, truth, self.answer_name) if self.units else None,
         )
 
     def launcher(self, data: "Dataset") -> Launcher:
         from sharedtask.kinds.scorer.ingestion import CodeLauncher
 
-        return CodeLauncher(data.scorer, data.ingestion, data.during_scoring, self.answer_name)
+        return CodeLauncher(data.scorer, data.ingestion, data.image, data.during_scoring, self.answer_name)
 
     def practice(self, folder: Path, manifest: Manifest) -> "Dataset":
         raise SharedTaskError("An export has no scorer, so it gives no practice scores.")

@@ -29,6 +29,7 @@ class Dataset:
     truth: Mapping[str, Path]
     public: Mapping[str, Path]
     ingestion: OwnProgram | None
+    image: Path | None
     during_scoring: bool
     budget: Budget
     private: Sequence[Path]

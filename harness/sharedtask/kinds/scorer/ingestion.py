@@ -79,6 +79,8 @@ def _start(program: OwnProgram, folder: Path, code: Path, at_app: bool) -> Start
 class CodeLauncher:
     scorer: Scorer
     ingestion: OwnProgram | None
+    image: Path | None
+    """The spec's. One that lies in the scorer's folder is as secret as the scorer."""
     during_scoring: bool
     answer_name: str
 
@@ -94,7 +96,8 @@ class CodeLauncher:
                 own = read_settings({name: path for name, path in files.items() if path.is_file()}, "program")
             except SharedTaskError as error:
                 raise ProgramError(str(error).replace(f"{program}/", "")) from None
-            return _start(replace(self.scorer.program, command=own.command), folder, program, at_app)
+            started = replace(self.scorer.program, command=own.command, image=self.image)
+            return _start(started, folder, program, at_app)
         code = program.rename(folder / CODE)
         write_files(program, self.ingestion.files)
         return _start(self.ingestion, folder, code.rename(program / CODE), at_app)

@@ -164,8 +164,9 @@ def _set_of(sheet: Sheet, prefix: str) -> _Set:
 
 
 class Cutter:
-    def __init__(self, kind: Units, truth: Mapping[str, Path]) -> None:
+    def __init__(self, kind: Units, truth: Mapping[str, Path], answer_name: str) -> None:
         self.kind, self.truth = kind, Divided(truth)
+        self._answer_name = answer_name
         self._noun = kind.removesuffix("s")
         self._sets: list[_Set] = []
         if kind == "files":
@@ -212,8 +213,12 @@ class Cutter:
                     divided.sheets[name] = (sheet, units)
             if len(divided.sheets) == before:
                 unanswered.append(each)
+        if self._answer_name in read and self._answer_name not in divided.sheets and len(read) > 1:
+            # Another file fits, such as a copy of the input, but the scorer reads this one.
+            self.divide({self._answer_name: answer[self._answer_name]})
+            return None
         if not unanswered:
-            return divided
+            return None if self._leaves_an_answer_whole(divided) else divided
         if len(self._sets) > 1 or len(sheets) < len(read) or not sheets:
             return None
         wanted = len(self.units)
@@ -224,6 +229,19 @@ class Cutter:
         header = " below its header" if sheets[name].header else ""
         raise AnswerRefusedError(
             f"{quote(name)} has {count(found, self._noun)}{header}, and the task has {wanted:,}."
+        )
+
+    def _leaves_an_answer_whole(self, answer: Divided) -> bool:
+        """Every share would then score all of a subtask whose truth is short or is no text."""
+        whole = {
+            PurePosixPath(name).stem: content
+            for name, content in self.truth.files.items()
+            if name not in self.truth.sheets and isinstance(content, Path)
+        }
+        return any(
+            (truth := whole.get(PurePosixPath(name).stem)) and truth.read_bytes() != answer.files[name]
+            for name in _without_asides(answer.files)
+            if name not in answer.sheets
         )
 
     def _by_files(self, answer: Mapping[str, bytes]) -> Divided | None:
