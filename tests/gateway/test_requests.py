@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sharedtask.gateway.requests import CHAT, KEYS, RefusedError, checked
+from sharedtask.gateway.requests import CHAT, KEYS, CallRefusedError, checked
 
 HELLO = {"model": "small", "messages": [{"role": "user", "content": "hello"}]}
 ADDRESS = "https://example.org/a"
@@ -45,7 +45,7 @@ def with_part(part):
     ],
 )
 def test_what_could_fetch_search_store_or_escape_the_meter_is_refused(more):
-    with pytest.raises(RefusedError):
+    with pytest.raises(CallRefusedError):
         chat(**more)
 
 
@@ -71,7 +71,7 @@ def test_what_changes_no_reply_is_left_out():
     "path", ["/v1/files", "/v1/responses", "/v1/completions?a=b", "/v1/../v1/completions"]
 )
 def test_other_endpoints_are_refused(path):
-    with pytest.raises(RefusedError, match="passes only"):
+    with pytest.raises(CallRefusedError, match="passes only"):
         checked(path, json.dumps(HELLO).encode(), ["small"])
 
 
@@ -85,5 +85,5 @@ VALUES = st.recursive(
 
 @given(st.dictionaries(st.sampled_from(KEYS[CHAT].split()), VALUES, max_size=2))
 def test_any_json_is_passed_for_a_listed_model_or_refused(more):
-    with suppress(RefusedError):
+    with suppress(CallRefusedError):
         assert chat(**more)["model"] == "small"

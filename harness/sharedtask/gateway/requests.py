@@ -29,7 +29,7 @@ DROPPED_KEYS = ("user", "safety_identifier")
 MOST_COMPLETIONS = 128
 
 
-class RefusedError(Exception):
+class CallRefusedError(Exception):
     def __init__(self, message: str, status: int = 400) -> None:
         super().__init__(message)
         self.status = status
@@ -52,10 +52,10 @@ class Request:
 def _only(keys: str, given: object, what: str) -> dict[str, Any]:
     """Without the keys that are null."""
     if not isinstance(given, dict):
-        raise RefusedError(f"{what} must be a JSON object.")
+        raise CallRefusedError(f"{what} must be a JSON object.")
     found = {key: value for key, value in given.items() if value is not None}
     if others := [key for key in found if key not in keys.split()]:
-        raise RefusedError(
+        raise CallRefusedError(
             f"The gateway does not pass {some(others)}. {what} may have: {', '.join(keys.split())}."
         )
     return found
@@ -69,15 +69,15 @@ def _check_part(part: object) -> None:
     found = _only("type text refusal image_url", part, "A part of a message")
     kind = found.pop("type", None)
     if kind not in ("text", "refusal", "image_url") or list(found) != [kind]:
-        raise RefusedError("A part of a message must be a text or an image_url.")
+        raise CallRefusedError("A part of a message must be a text or an image_url.")
     if kind == "image_url":
         url = _only("url detail", found[kind], "An image_url").get("url")
         if not (isinstance(url, str) and url.startswith("data:")):
-            raise RefusedError(
+            raise CallRefusedError(
                 "The gateway passes no address to fetch. Send the image itself, as a data: URL."
             )
     elif not isinstance(found[kind], str):
-        raise RefusedError("A part's text must be a string.")
+        raise CallRefusedError("A part's text must be a string.")
 
 
 def _message(given: object) -> dict[str, Any]:
@@ -91,7 +91,7 @@ def _message(given: object) -> dict[str, Any]:
 
 def _list(given: object, what: str) -> list[Any]:
     if not isinstance(given, list):
-        raise RefusedError(f"{what} must be a list.")
+        raise CallRefusedError(f"{what} must be a list.")
     return given
 
 
@@ -106,7 +106,7 @@ def _references(schema: object) -> Iterator[str]:
 def _check_tools(content: Mapping[str, Any]) -> None:
     for tool in _list(content.get("tools", []), "tools"):
         if not isinstance(tool, dict) or tool.get("type") != "function":
-            raise RefusedError(
+            raise CallRefusedError(
                 "The gateway passes only tools of type function, which your program runs itself."
             )
         _only("type function", tool, "A tool")
@@ -115,10 +115,10 @@ def _check_tools(content: Mapping[str, Any]) -> None:
         choice not in ("auto", "none", "required")
         and _only("type function", choice, "tool_choice").get("type") != "function"
     ):
-        raise RefusedError("tool_choice may name only a function.")
+        raise CallRefusedError("tool_choice may name only a function.")
     schemas = [content.get(key) for key in ("tools", "functions", "response_format")]
     if not all(reference.startswith("#") for reference in _references(schemas)):
-        raise RefusedError("The gateway passes no address to fetch. A schema's $ref must start with #.")
+        raise CallRefusedError("The gateway passes no address to fetch. A schema's $ref must start with #.")
 
 
 def _texts(given: object, what: str) -> int:
@@ -132,16 +132,16 @@ def _texts(given: object, what: str) -> int:
     if is_text(given):
         return 1
     if not (isinstance(given, list) and all(map(is_text, given))):
-        raise RefusedError(f"{what} must be a text or a list of texts.")
+        raise CallRefusedError(f"{what} must be a text or a list of texts.")
     return len(given)
 
 
 def _check_size(content: Mapping[str, Any], prompts: int) -> None:
     for key in ("n", "best_of", *LENGTH_KEYS):
         if type(content.get(key, 1)) is not int or content.get(key, 1) < 1:
-            raise RefusedError(f"{key} must be a whole number from 1.")
+            raise CallRefusedError(f"{key} must be a whole number from 1.")
     if prompts * max(content.get("n", 1), content.get("best_of", 1)) > MOST_COMPLETIONS:
-        raise RefusedError(f"One call may ask for at most {MOST_COMPLETIONS} completions.")
+        raise CallRefusedError(f"One call may ask for at most {MOST_COMPLETIONS} completions.")
 
 
 def _content(endpoint: str, given: object) -> dict[str, Any]:
@@ -149,7 +149,7 @@ def _content(endpoint: str, given: object) -> dict[str, Any]:
         given = _without(["store"], given)
     content = _only(KEYS[endpoint], _without(DROPPED_KEYS, given), "The request")
     if type(content.get("stream", False)) is not bool:
-        raise RefusedError("stream must be true or false.")
+        raise CallRefusedError("stream must be true or false.")
     _only("include_usage include_obfuscation", content.get("stream_options", {}), "stream_options")
     if endpoint == EMBEDDINGS:
         _texts(content.get("input"), "input")
@@ -166,13 +166,15 @@ def checked(path: str, body: bytes, models: Collection[str]) -> Request:
     """The provider gets this, written anew, and never the program's own bytes."""
     endpoint = path.removeprefix("/v1/")
     if endpoint not in KEYS:
-        raise RefusedError("The gateway passes only chat completions, completions and embeddings.", 404)
+        raise CallRefusedError("The gateway passes only chat completions, completions and embeddings.", 404)
     try:
         content = _content(endpoint, json.loads(body))
         json.dumps(content, allow_nan=False)
     except (ValueError, RecursionError):
-        raise RefusedError("The request is not valid JSON.") from None
+        raise CallRefusedError("The request is not valid JSON.") from None
     if not isinstance(content.get("model"), str) or content["model"] not in models:
         asked = quote(content.get("model"))
-        raise RefusedError(f"The task does not list the model {asked}. It lists: {some(models, 30)}.", 404)
+        raise CallRefusedError(
+            f"The task does not list the model {asked}. It lists: {some(models, 30)}.", 404
+        )
     return Request(endpoint, content)

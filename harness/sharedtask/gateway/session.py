@@ -7,7 +7,7 @@ from typing import Any
 from sharedtask.errors import SetupError
 from sharedtask.gateway.provider import Provider, fault
 from sharedtask.gateway.records import CaseGateway, Reply, Spending
-from sharedtask.gateway.requests import RefusedError, Request, checked
+from sharedtask.gateway.requests import CallRefusedError, Request, checked
 from sharedtask.gateway.transcripts import MOST_BYTES, NotRecordedError, Transcript
 from sharedtask.model.records import CaseRecord, Outcome
 from sharedtask.participant._wire import Message
@@ -67,7 +67,7 @@ class GatewaySession:
     def handle(self, header: dict[str, Any], body: bytes) -> Message:
         try:
             request = checked(header["path"], body, self._models)
-        except RefusedError as error:
+        except CallRefusedError as error:
             self._warn("The gateway refused a call to the language model, and told the program why.")
             return _message(Reply.error(error.status, str(error)))
         with self._changed:

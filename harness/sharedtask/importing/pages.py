@@ -11,10 +11,10 @@ from markdownify import markdownify
 
 from sharedtask.importing.bundle import Bundle
 from sharedtask.importing.writing import free_name
+from sharedtask.phases.settings import PICTURES
 from sharedtask.reading.problems import UnreadableError
 from sharedtask.reading.text import decode
 
-PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg")
 _PICTURE = re.compile(r"(!\[[^\]\n]*\]\()([^)\s]+)")
 _markdown = MarkdownIt("js-default", {"html": True})
 

@@ -12,11 +12,11 @@ from pydantic import ValidationError
 from sharedtask.errors import quote, some
 from sharedtask.importing.bundle import Bundle, fingerprint
 from sharedtask.importing.competition import Competition, Fact, Phase
-from sharedtask.importing.pages import PICTURES, Pages, as_markdown
+from sharedtask.importing.pages import Pages, as_markdown
 from sharedtask.importing.tasks import Dataset, Spec
 from sharedtask.importing.trials import zipped
 from sharedtask.importing.writing import free_name, table
-from sharedtask.phases.settings import UNLIMITED, Question, Site
+from sharedtask.phases.settings import PICTURES, UNLIMITED, Question, Site
 from sharedtask.reading.archives import bare_name
 
 COUNTS = {"force_last": "latest", "force_latest_multiple": "latest", "force_best": "best"}

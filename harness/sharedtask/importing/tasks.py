@@ -11,7 +11,7 @@ from sharedtask.files import file_digest
 from sharedtask.importing.bundle import Bundle, Files, copy_files, fingerprint, without_wrapper
 from sharedtask.importing.competition import Column, Competition, Phase, Task
 from sharedtask.importing.writing import free_name, table
-from sharedtask.kinds.scorer.program import sources
+from sharedtask.model.programs import LARGEST_SOURCE
 
 CODABENCH_SECONDS = 600
 PAGE = "detailed_results.html"
@@ -139,11 +139,12 @@ class _Writer:
     def _spec(self, scorer: Files) -> Spec:
         folder = self._place(scorer, "scoring_program")
         if folder not in self.specs:
+            small = (path for path in scorer.values() if path.stat().st_size < LARGEST_SOURCE)
             self.specs[folder] = Spec(
                 id=free_name("main", [spec.id for spec in self.specs.values()], "main"),
                 title=self.competition.title,
                 scorer=folder,
-                source=sources(scorer).decode(errors="replace"),
+                source="\n".join(path.read_text(encoding="utf-8", errors="replace") for path in small),
                 columns=_columns(self.competition),
                 detailed_results=self.competition.enable_detailed_results
                 and self.competition.show_detailed_results_in_submission_panel,

@@ -28,6 +28,8 @@ STRAY_LINK = "is a link to something that is not in the program's folder. Put th
 MOST_METADATA_BYTES = 100_000
 # Tools leave these in a folder. They are no part of the program, and its sandbox does not get them.
 LEFT_OUT = frozenset({"__pycache__", ".git", ".venv", ".DS_Store"})
+# A larger file of a program is taken for data.
+LARGEST_SOURCE = 1_000_000
 # Where Codabench and CodaLab look for a program's command.
 METADATA = ("metadata.yaml", "metadata")
 # The code without a program.toml that a kind runs.

@@ -11,10 +11,11 @@ from sharedtask.errors import AnswerRefusedError, ScorerError
 from sharedtask.kinds.scorer.answers import TIMING, AnswerFiles, described, layouts, timing
 from sharedtask.kinds.scorer.ingestion import Conversation
 from sharedtask.kinds.scorer.output import Wanted, read_output
-from sharedtask.kinds.scorer.program import LARGEST_SOURCE, Contents, OwnProgram, Scorer
+from sharedtask.kinds.scorer.program import Contents, OwnProgram, Scorer
 from sharedtask.kinds.scorer.units import Cutter
 from sharedtask.model.kind import Reported
 from sharedtask.model.pieces import Pieces
+from sharedtask.model.programs import LARGEST_SOURCE
 from sharedtask.model.spec import Budget
 
 # Every scorer names these, since the harness makes them.

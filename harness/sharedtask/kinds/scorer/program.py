@@ -14,7 +14,7 @@ from sharedtask.files import link_or_copy
 from sharedtask.kinds.scorer.commands import APP, placed, shown
 from sharedtask.kinds.scorer.judge import Judge
 from sharedtask.kinds.scorer.output import read_refusal
-from sharedtask.model.programs import METADATA
+from sharedtask.model.programs import LARGEST_SOURCE, METADATA
 from sharedtask.model.records import Outcome
 from sharedtask.model.shared import Shared
 from sharedtask.sandbox import backends
@@ -36,7 +36,6 @@ VARIABLES = {
     "$tmp": "scratch",
     "$shared": "shared",
 }
-LARGEST_SOURCE = 1_000_000
 Contents = Mapping[str, bytes | Path]
 
 
