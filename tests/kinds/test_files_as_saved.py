@@ -73,6 +73,7 @@ def test_a_copy_of_the_truth_or_a_confidence_is_not_scored(campaign, kind, measu
         ("classification", csv_text(id=IDS, label=["a", "b", "a,b"] * 4), "multi_label = true"),
         ("classification", csv_text(id=IDS, label=[[0], [1], [0, 1]] * 4), "multi_label = true"),
         ("regression", tabs(IDS, NUMBERS, NUMBERS[::-1]), "set text_column = 2"),
+        ("regression", csv_text(id=[*IDS, "Total"], label=[*NUMBERS, 72]), ":14: the row 'Total'"),
         ("regression", pd.Series(NUMBERS).to_csv(index=False), "header that pandas writes"),
         ("generation", csv_text(id=IDS, reference=TEXTS, output=TEXTS[::-1]), "could each hold the truth"),
         ("generation", csv_text(id=IDS, reference=TEXTS, reference_2=LABELS), "could each hold the truth"),
@@ -97,6 +98,13 @@ def test_an_empty_text_column_gives_out_no_text(campaign, tmp_path):
     assert "pos" not in (tmp_path / "out/all/test.jsonl").read_text()
 
 
+@pytest.mark.parametrize("keys", ["", 'text_column = "tweet"'])
+def test_an_export_says_when_participants_get_no_text(campaign, caplog, keys):
+    gold = csv_text(id=IDS[:4], tweet=TEXTS[:4], label=LABELS[:4])
+    campaign.export(task("classification", ["accuracy"], keys, gold=gold), "public")
+    assert ("get no text" in caplog.text) == (not keys)
+
+
 @pytest.mark.parametrize("size", [40, 1500])
 def test_probabilities_beside_labels_count_wherever_in_the_file_they_are(campaign, size):
     draw = random.Random(0)
@@ -114,6 +122,8 @@ def test_probabilities_beside_labels_count_wherever_in_the_file_they_are(campaig
     assert [row["AUC"] for row in rows.values()] == pytest.approx([roc_auc_score(truth, chances)] * 3)
     gap = csv_text(id=ids, label=labels, score=["nan", *chances[1:]])
     assert "'nan'" in refusal(campaign, spec, gap)
+    commas = tabs(ids, [str(chance).replace(".", ",") for chance in chances])
+    assert "decimal point" in refusal(campaign, spec, commas)
     own = tabs(ids, labels, map(max, chances, others))
     assert "each row's own label" in refusal(campaign, spec, own)
     assert "could each hold" in refusal(campaign, spec, csv_text(id=ids, p1=others, p2=chances))

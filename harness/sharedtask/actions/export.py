@@ -125,6 +125,8 @@ def export(
     # Data that does not load is found before anything is written.
     first.check_data()
     refuse_telling_input(first, campaign.store.of(first), given_before)
+    if warning := first.kind.input_warning(first.data):
+        log.warning("%s", warning)
     own_sample(first)
     _clear(folder)
     if first.kind.cases_share_truth:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Generic, Literal, TypeVar, cast
 
 from sharedtask.cache import remembered_digest
-from sharedtask.errors import SharedTaskError, some
+from sharedtask.errors import SharedTaskError, quote, some
 from sharedtask.files import digest
 from sharedtask.kinds.splits import practice_rows
 from sharedtask.kinds.tabular import several_files, units
@@ -268,6 +268,15 @@ class ItemKind(Kind[Data, list[Value]]):
 
     def by_item(self, answer: list[Value], listing: Listing) -> list[Value]:
         return in_order_of_input(answer, listing.ids)
+
+    def input_warning(self, data: Data) -> str | None:
+        gold = data.gold.given
+        if gold.unnamed_texts in (None, gold.ids) or gold.inputs or gold.files:
+            return None
+        return (
+            "Participants get no text, because the gold has no column "
+            f"{quote(self.text_names[0])}. Name theirs in text_column, or several in input_columns."
+        )
 
     def ids_and_labels(self, data: Data) -> tuple[Sequence[str], Sequence[Hashable]]:
         labels = [value if isinstance(value, Hashable) else json.dumps(value) for value in data.gold.values]

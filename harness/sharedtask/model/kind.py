@@ -147,6 +147,10 @@ class Kind(Settings, FileHooks, Generic[Data, Value]):
         """In place of `load`, for a dataset whose teams already have the input that version 0.2.0 made."""
         return self.load(source, files)
 
+    def input_warning(self, data: Data) -> str | None:
+        """What the organiser should know before participants get the input."""
+        return None
+
     def ids_and_labels(self, data: Data) -> tuple[Sequence[str], Sequence[Hashable]] | None:
         """The public input's ids, and their true labels, in the order in which participants get them."""
         return None

@@ -20,7 +20,7 @@ from sharedtask.model.units import Units
 from sharedtask.reading.cells import Table, as_cell
 from sharedtask.reading.column_names import plain_name
 from sharedtask.reading.problems import Problems, UnreadableError
-from sharedtask.reading.text import number
+from sharedtask.reading.text import DECIMAL_COMMA, number, why_no_number
 
 MEASURES = ("AUC", "AP", "log-loss", "Brier")
 PROBABILITIES = "probabilities"
@@ -92,6 +92,8 @@ class Classes:
             return self._by_label({str(place): value for place, value in enumerate(found)})
         cell = as_cell(found[0]) if isinstance(found, list) and len(found) == 1 else cell
         value = number(cell)
+        if self.positive and DECIMAL_COMMA.fullmatch(cell) and not self.labels.same(cell):
+            raise ValueError(why_no_number(cell))
         if value is None or (self.labels.same(cell) and not (self.positive and 0 <= value <= 1)):
             return None
         if self.positive is None:

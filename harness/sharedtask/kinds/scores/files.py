@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sharedtask.errors import SharedTaskError, count, quote, some
-from sharedtask.kinds.tabular.columns import ID_NAMES, all_differ, is_id_name, is_unnamed
+from sharedtask.kinds.tabular.columns import ID_NAMES, SUMMARIES, all_differ, is_id_name, is_unnamed
 from sharedtask.reading.cells import Expected, Table
 from sharedtask.reading.column_names import plain_name
 from sharedtask.reading.problems import Problems, UnreadableError
@@ -25,7 +25,6 @@ from sharedtask.retrieval.measures.trec_names import is_geometric, translated
 
 ANY_MEASURE = ("score", "value")
 UNIT_NAMES = ("topic", "query", "item", "unit", "segment", "instance", "example")
-SUMMARIES = ("all", "mean", "amean", "average", "avg", "overall", "total", "sum")
 TRUTHS = {"true": 1.0, "false": 0.0}
 LARGEST = 1e40
 _TREC_LINE = re.compile(r"([A-Za-z1][\w@.()=,'-]*) *\t(\S+)\t\s*(\S+)")

@@ -176,7 +176,7 @@ class AnswerReader(Generic[Value]):
         """Of unknown names: the row is no item's, and the rows below it are all that is needed."""
         first = table.row(0)
         if is_under_zero(table):
-            return len(table.lines) - 1 == self.manifest["items"]
+            return len(table.lines) - 1 == len(self._ids)
         if len(first) > 1 and any(normal(cell) in self._known for cell in first[:-1]):
             return False
         if self.cells.lists and len(first) > 1 and sum(map(self._is_label, first)) > 1:

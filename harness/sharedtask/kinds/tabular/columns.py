@@ -20,6 +20,8 @@ VALUE_NAMES = (
     *("class", "category", "target", "gold", "truth", "sentiment", "polarity", "stance", "emotion"),
     *("topic", "intent", "tag", "y", "value", "score", "rating", "answer", "output", "outcome", "result"),
 )
+# What a row is called that sums up the others.
+SUMMARIES = ("all", "mean", "amean", "average", "avg", "overall", "total", "sum")
 CELLS_PROBED = 200
 _ID_NAME = re.compile(r"(?:[A-Za-z][\w ]*)?(?:[ _.-](?i:id)|[a-z]I[Dd])|(?i:id)_[A-Za-z]+")
 

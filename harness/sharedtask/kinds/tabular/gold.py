@@ -13,6 +13,7 @@ from sharedtask.kinds.labels import plain_label
 from sharedtask.kinds.tabular.columns import (
     CELLS_PROBED,
     ID_NAMES,
+    SUMMARIES,
     TEXT_NAMES,
     VALUE_NAMES,
     Cells,
@@ -258,6 +259,10 @@ class GoldReader(Generic[Value]):
             return items
         ids, name = table.columns[id_place], (table.names[id_place] if table.names else "") or "id"
         _check_ids(ids, table.lines, problems)
+        if not self.as_released and _ends_in_summary(ids):
+            problems.error(
+                f"the row {quote(ids[-1])} seems to sum up the others. Remove it.", table.lines[-1]
+            )
         if given_place is None:
             return replace(items, own_ids=ids, own_id_column=name)
         # pandas writes a whole column of numbers as 1.0, 2.0 and so on, once it has had a gap.
@@ -503,6 +508,10 @@ def _released_id_place(table: Table, free: list[int]) -> int | None:
     if table.names:
         return 0 if table.names[0].lower().endswith("id") else None
     return 0 if all(map(_CODE.fullmatch, table.columns[0])) else None
+
+
+def _ends_in_summary(ids: list[str]) -> bool:
+    return len(ids) > 2 and ids[-1].casefold() in SUMMARIES and not any(map(str.isalpha, ids[:-1]))
 
 
 def _check_ids(ids: list[str], lines: Sequence[int], problems: Problems) -> None:

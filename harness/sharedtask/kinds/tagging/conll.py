@@ -131,13 +131,13 @@ def _is_no_word(cells: list[str]) -> bool:
     return len(cells) >= 10 and bool(re.fullmatch(r"\d+[-.]\d+", cells[0])) and not any(map(_tag, cells[3:]))
 
 
-def _json_blocks(text: str, problems: Problems) -> list[list[_Line]]:
+def _json_blocks(text: str, columns: Columns, problems: Problems) -> list[list[_Line]]:
     """A sentence on each line, with a list of tokens and one of tags, as Hugging Face saves them."""
     table = json_lines(text, 1, problems)
     names = table.names or []
     places = [place for place, column in enumerate(table.columns) if column[0].startswith("[")]
-    places.sort(key=lambda place: plain_name(names[place]) not in TOKEN_NAMES)
-    places = [p for p in places if plain_name(names[p]) in TOKEN_NAMES or _TAGS_KEY.search(names[p])]
+    tokens = [p for p in places if names[p] == columns.token or plain_name(names[p]) in TOKEN_NAMES]
+    places = tokens + [p for p in places if names[p] == columns.tag or _TAGS_KEY.search(names[p])]
     if not places:
         raise UnreadableError("the objects have no lists of tags. Give each the keys tokens and tags.")
     blocks = [[(0, [names[place] for place in places])]]
@@ -251,7 +251,7 @@ def read_sentences(
     text: str, problems: Problems, columns: Columns, is_answer: bool = False
 ) -> tuple[list[Sentence], Columns]:
     """The sentences, and `columns` as positions in this file."""
-    blocks = _json_blocks(text, problems) if is_json_lines(text) else _blocks(text)
+    blocks = _json_blocks(text, columns, problems) if is_json_lines(text) else _blocks(text)
     blocks, header = _without_header(blocks, columns)
     blocks = _by_sentence_column(blocks, header)
     if not blocks:
