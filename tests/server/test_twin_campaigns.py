@@ -18,7 +18,7 @@ from support import write
 # What differs between any two sites: times and their places in a chart, secrets, receipts and addresses.
 OWN = re.compile(
     r"\d{4}-\d\d-\d\d[T ][\d:.]+|(csrfmiddlewaretoken|key)\" value=\"\w+|\b[0-9a-f]{20}\b"
-    r'|x\d?="[\d.]+%"|\d\d? \w{3} \d{4}, \d\d:\d\d|person\d+|127\.0\.0\.1:\d+'
+    r'|x\d?="[\d.]+%"|data-value="\d{10}"|\d\d? \w{3} \d{4}, \d\d:\d\d|person\d+|127\.0\.0\.1:\d+'
 )
 TABLE = "main/toy/d"
 PAGES = ["/", "/tasks/toy", "/team", f"/submit/{TABLE}", "/api/v1/leaderboard?task=toy", f"/input/{TABLE}"]
