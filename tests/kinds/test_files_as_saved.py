@@ -53,6 +53,7 @@ def test_a_header_of_two_unknown_names_is_not_above_decimal_commas(campaign):
     ("kind", "measure", "truth", "run"),
     [
         ("classification", "accuracy", LABELS, {"label": LABELS, "preds": GIVEN}),
+        ("classification", "accuracy", LABELS, {"label": LABELS, "bert": GIVEN}),
         ("regression", "MAE", NUMBERS, {"label": NUMBERS, "y_hat": NUMBERS[::-1]}),
         ("generation", "chrF", TEXTS, {"summary": TEXTS, "generated_summary": TEXTS[::-1]}),
         ("question-answering", "EM", LABELS, {"text": GIVEN, "probability": NUMBERS}),

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from bundles import SCORER, SCORING_PROGRAM, folder, labels, parity_task
 from sharedtask.errors import AnswerRefusedError
-from sharedtask.evaluation.pieces import CONSTANT, NO_SCORE, jackknives
+from sharedtask.evaluation.pieces import CONSTANT, NO_SCORE, SCALED_DOWN, jackknives
 from sharedtask.kinds.scorer.sheets import read_sheet
 from sharedtask.kinds.scorer.units import Cutter
 from sharedtask.model.pieces import Pieces
@@ -68,6 +68,17 @@ def test_each_of_two_truths_of_one_length_has_its_own_ids():
     truth = {"de": "id,y\np,1\nq,1\n", "en": "id,y\nr,1\ns,1\n"}
     found = pieces("rows", truth, {"de": "id,y\np,2\nq,3\n", "en": "id,y\ns,4\nr,5\n"}, kept=[0])
     assert found[1] == {"de": b"id,y\np,2\n", "en": b"id,y\nr,5\n"}
+
+
+def test_a_scorer_that_divides_by_a_fixed_number_gives_a_share_no_score():
+    def score(units, shuffled):
+        right = len(set(units) - {"a", "j"})
+        return {"fixed": right / 10, "mean": right / len(units), "count": right}
+
+    units = "abcdefghij"
+    found = jackknives(Pieces(dict.fromkeys(units, 0), score), score(units, False), "abcd", quick=True)
+    assert {name: each.value for name, each in found.items()} == {"fixed": None, "mean": 0.75, "count": 3}
+    assert found["fixed"].fault == SCALED_DOWN
 
 
 def test_a_scorer_that_answers_every_part_with_0_gives_a_share_no_score():

@@ -21,6 +21,7 @@ PLAIN_SCORES = (0, 0.5, 1, 50, 100)
 UNCUT = "the answer's files cannot be cut into the spec's units"
 NO_SCORE = "the scorer gives no score when some units are left out"
 CONSTANT = "the score stays the same when units are left out, as a running time or a rounded score does"
+SCALED_DOWN = "the scorer seems to count the units that are left out, as when it divides by a fixed number"
 ROUNDED = "the scorer rounds the score too coarsely"
 Values = Mapping[str, float | None]
 
@@ -49,16 +50,28 @@ def _fault_of(value: float, without: Sequence[float | None]) -> str | None:
     return ROUNDED if statistics.pstdev(known) < step / 3 else None
 
 
-def _given_up(pieces: Pieces, whole: Values, part: Values, units: Sequence[str]) -> list[str]:
-    """Some scorers answer any part with 0 or -1, in place of an error. The other units then get the same."""
-    doubted = {
-        name: value
-        for name, value in part.items()
-        if value is not None and value <= 0 and not _is_same(value, whole.get(name))
-    }
+def _share_faults(pieces: Pieces, whole: Values, part: Values, units: Sequence[str]) -> dict[str, str]:
+    """The measures that the scorer gets wrong on a share, as its score on the other units shows."""
     inside = set(units)
-    rest = _score(pieces, [unit for unit in pieces.answers if unit not in inside]) if doubted else {}
-    return [name for name, value in doubted.items() if _is_same(value, rest.get(name))]
+    others = [unit for unit in pieces.answers if unit not in inside]
+    rest = _score(pieces, others)
+    faults = {}
+    for name, value in part.items():
+        of_all, of_rest = whole.get(name), rest.get(name)
+        if value is None or of_all is None or of_rest is None or _is_same(value, of_all):
+            continue
+        if value <= 0 and _is_same(value, of_rest):
+            # Some scorers answer any part with 0 or -1, in place of an error.
+            faults[name] = NO_SCORE
+        elif _is_scaled_down(value, of_rest, of_all):
+            faults[name] = SCALED_DOWN
+    return faults
+
+
+def _is_scaled_down(part: float, rest: float, whole: float) -> bool:
+    """Two parts of a mean add up to about twice the whole, and only those of a count rightly to the whole."""
+    is_count = all(float(each).is_integer() for each in (part, rest, whole)) and part + rest == whole
+    return min(part, rest) > 0 and math.isclose(part + rest, whole, rel_tol=0.15) and not is_count
 
 
 def jackknives(
@@ -77,7 +90,7 @@ def jackknives(
         ]
         faults = dict.fromkeys(changed, SHUFFLED)
     if only is not None:
-        faults |= dict.fromkeys(_given_up(pieces, whole, values, units), NO_SCORE)
+        faults |= _share_faults(pieces, whole, values, units)
         # Cut in the wrong way, the share has no score at all.
         values = {name: value for name, value in values.items() if name not in faults}
     testable = [name for name, value in values.items() if value is not None and name not in faults]

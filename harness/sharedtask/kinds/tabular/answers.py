@@ -38,6 +38,7 @@ from sharedtask.reading.text import normal, numbers
 
 ANSWER_NAMES = ("prediction", "predictions", "predicted", "pred", "predictedlabel", "predlabel", "ypred")
 TEXTS_SAMPLED = 100
+_SOUNDS_TRUE = re.compile(r"gold|true|truth|actual|reference")
 _SOUNDS_PREDICTED = re.compile(r"pred(?!icate)|yhat|guess|generat|translation|response|output")
 
 
@@ -293,11 +294,21 @@ class AnswerReader(Generic[Value]):
         return [
             place
             for place in free
-            if _SOUNDS_PREDICTED.search(names[place])
+            if (
+                _SOUNDS_PREDICTED.search(names[place])
+                or self._has_only_labels(table.columns[place], names[place])
+            )
             and self.cells.mostly_accepts(table.columns[place])
             and (numbers(table.columns[place]) is None or numbers(table.columns[chosen]) is not None)
             and not self._is_input(table, place)
         ]
+
+    def _has_only_labels(self, column: list[str], name: str) -> bool:
+        """Not where the column is called a truth, or has numbers, which could be any feature."""
+        distinct = list(set(column[:CELLS_PROBED]))
+        return (
+            not _SOUNDS_TRUE.search(name) and numbers(distinct) is None and all(map(self._is_label, distinct))
+        )
 
     def _is_input(self, table: Table, place: int) -> bool:
         """Whether the column only repeats the items' texts, or counts them."""
