@@ -22,6 +22,7 @@ OWN = re.compile(
 )
 TABLE = "main/toy/d"
 PAGES = ["/", "/tasks/toy", "/team", f"/submit/{TABLE}", "/api/v1/leaderboard?task=toy", f"/input/{TABLE}"]
+PAGES.append(f"/compare/{TABLE}?first=Red_v&second=Blue_u")
 for start in ("/leaderboards", *(f"/downloads/{form}" for form in ("csv", "tex", "md", "units", "json"))):
     PAGES += [f"{start}/{TABLE}", f"{start}/{TABLE}?runs=all"]
 ACTS = ["send", "send", "spoil", "primary", "withdraw", "suspend", "cut", "label", "text", "drop", "restart"]
