@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from contextlib import chdir
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -9,6 +10,7 @@ import pytest
 from labelled import PHASE, SPEC, Labelled, other
 from live_site import Visitor, answer, text_of, toy_campaign
 from quick_site import QuickSite
+from sharedtask import Campaign, SharedTaskError
 from support import write
 
 BOARD = "/leaderboards/main/toy/d"
@@ -313,3 +315,5 @@ def test_the_truth_of_a_later_phase_is_not_given_out_as_training_data(site, lab)
     assert member.get("/input/main/toy/d").status_code == 503
     assert "next.csv, which is the truth of toy on next" in site.organiser.read("/organiser")
     assert member.get("/input/final/toy/next").status_code == 200
+    with chdir(lab.root), pytest.raises(SharedTaskError, match="which is the truth of toy on next"):
+        Campaign().export("toy", "public", dataset="d")

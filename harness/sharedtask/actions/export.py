@@ -14,7 +14,10 @@ from sharedtask.files import BUNDLED, DRAFT, write_synced
 from sharedtask.model.registry import kind_file
 from sharedtask.model.shared import pinned_models
 from sharedtask.model.track import Track, case_folder
+from sharedtask.phases.edits import in_force
 from sharedtask.phases.order import refuse_telling_input
+from sharedtask.phases.rules import Dataset
+from sharedtask.phases.schedule import PhaseTable, Schedule
 
 log = logging.getLogger(__name__)
 
@@ -110,6 +113,14 @@ def _write(tracks: Sequence[Track], folder: Path, programs: bool) -> None:
     (folder / UNFINISHED).unlink()
 
 
+def _require_no_later_truth(campaign: CampaignFolders, track: Track) -> None:
+    rules = in_force(campaign)
+    phases = rules.covering(Dataset.of_track(track))
+    if rules.file.phases and phases:
+        # The site may give the input out in its last phase, and asks the earlier ones itself.
+        PhaseTable(phases[-1], track, Schedule(campaign, rules)).require_no_later_truth()
+
+
 def export(
     campaign: CampaignFolders,
     scope: Scope,
@@ -124,6 +135,7 @@ def export(
         raise SharedTaskError("Export one of the organiser's datasets at a time.")
     # Data that does not load is found before anything is written.
     first.check_data()
+    _require_no_later_truth(campaign, first)
     refuse_telling_input(first, campaign.store.of(first), given_before)
     if warning := first.kind.input_warning(first.data):
         log.warning("%s", warning)

@@ -138,7 +138,9 @@ class PhaseTable:
                 continue
             for path in given & other.secret_files(self.phase):
                 if path in other._truth_files.values():
-                    raise SharedTaskError(f"It has {path.name}, which is the truth of {other.title}.")
+                    raise SharedTaskError(
+                        f"The input has {path.name}, which is the truth of {other.title}. Name another file."
+                    )
 
     @cached_property
     def _truth_files(self) -> dict[str, Path]:
