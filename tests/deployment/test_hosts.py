@@ -164,7 +164,7 @@ def test_a_killed_worker_and_a_cut_cable_change_no_result(tmp_path):
     need_images()
     if os.geteuid():
         lacking("network namespaces need root")
-    root = toy_campaign(tmp_path / "server/lab", {"dev": 'accepts = ["program"]'})
+    root = toy_campaign(tmp_path / "server/lab", {"dev": 'accepts = ["program"]\nper_day = 10'})
     programs = [program(f"p{seed}", ANNEALS.format(seed=seed, truth=TRUTH)) for seed in range(7)]
     programs.insert(0, image_program("box", saved(script=answering(answer(3)))))
     serial = Campaign("serial")

@@ -69,13 +69,14 @@ def test_the_released_table_equals_the_terminals_and_the_published_one(tmp_path,
         assert len(site.leaderboard("development", "dsl").json()["rows"]) == len(teams) == 10
         assert site.leaderboard("test", "dsl").status_code == 403
         assert teams["nrc"].post("test", task="dsl").status_code == 429
-        teams["nrc"].member().do("/team/runs/test/dsl/test", run="nrc_closed2", change="primary")
+        for name in ("nrc", "mms"):
+            teams[name].member().do("/team/runs/test/dsl/test", run=f"{name}_closed2", change="primary")
 
         site.release("test", task="dsl")
         rows = site.leaderboard("test", "dsl").json()["rows"]
         at = ["table", "dsl", "--at", "test", "--format"]
         assert rows == comparable(
-            json.loads(site.command(*at, "json", "--per-team", "primary-or-best").stdout)["rows"]
+            json.loads(site.command(*at, "json", "--per-team", "chosen").stdout)["rows"]
         )
         assert [(row["team"], row["rank"]) for row in rows[:3]] == [("mac", 1), ("mms", 2), ("nrc", 2)]
         served, printed = (
