@@ -57,6 +57,7 @@ bench:
 .venv/.synced: pyproject.toml uv.lock | .bootstrap/$(BIN)/uv
 	@echo "Installing the locked packages into .venv" >&2
 	@.bootstrap/$(BIN)/uv sync --quiet --frozen --inexact --python .bootstrap/$(BIN)/python
+	@.venv/$(BIN)/python -m compileall -q harness/sharedtask
 	@touch $@
 
 .bootstrap/$(BIN)/uv:

@@ -6,6 +6,7 @@ import re
 import shutil
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from sharedtask.files import digest, file_digest, whole_folder, write_whole
@@ -83,3 +84,11 @@ def remembered_digest(path: Path) -> str:
     if settled:
         write_whole(memo, f"{found} {found}")
     return found
+
+
+def remember_digest(path: Path, known: str) -> None:
+    """For a file that we wrote where nobody else could change it, and have only now put in its place."""
+    with suppress(OSError):
+        stat = path.stat()
+        if stat.st_size >= QUICK_TO_HASH_BYTES:
+            write_whole(_memo(path, stat), f"{known} {known}")

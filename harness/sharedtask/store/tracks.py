@@ -10,13 +10,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote
 
+from sharedtask.cache import remember_digest
 from sharedtask.files import DRAFT, digest, safe_name, whole_file, whole_folder, write_synced, write_whole
 from sharedtask.model.records import Run, Scoring
 from sharedtask.store.descriptions import Descriptions
 from sharedtask.store.files import dump, dump_sealed, load_cached, make_private, now, unless_read_only
 from sharedtask.store.listing import Listing, Names, name_of
 from sharedtask.store.revision import locked, revision_of, writing
-from sharedtask.store.runs import StoredRun
+from sharedtask.store.runs import StoredRun, answer_path
 
 # Stands for the place of a spec that came with the package.
 BUNDLED_SPEC = "bundled"
@@ -128,6 +129,9 @@ class TrackStore:
         self._listing.keep(listed)
         stored = StoredRun(self.folder / name, run)
         self._teams.note(stored)
+        for case, record in run.cases.items():
+            if record.answer_hash:
+                remember_digest(stored.folder / answer_path(case), record.answer_hash)
         return stored
 
     def _remove_drafts(self, listed: Names) -> None:
