@@ -9,10 +9,9 @@ from pathlib import Path
 
 import psutil
 import pytest
-from distributed import LocalCluster
 
 from sharedtask import Campaign, SharedTaskError
-from support import descendants, program, quick_spec, spec, start, wait_until, write
+from support import descendants, local_cluster, program, quick_spec, spec, start, wait_until, write
 
 ANNEALS = """
 import dimod
@@ -25,13 +24,7 @@ case.answer(1 + variable for variable, spin in best.items() if spin > 0)
 
 @pytest.fixture(scope="module")
 def cluster():
-    settings = {
-        "n_workers": 2,
-        "threads_per_worker": 1,
-        "dashboard_address": None,
-        "worker_dashboard_address": None,
-    }
-    with LocalCluster(processes=True, host="127.0.0.1", **settings) as cluster:
+    with local_cluster(2, threads_per_worker=1) as cluster:
         yield cluster
 
 

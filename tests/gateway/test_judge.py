@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from stand_in_model import KEY, PLAIN
-from support import cli, snapshot, spec, table_json, write
+from support import cli, local_cluster, snapshot, spec, table_json, write
 
 JUDGES = """
 verdicts = [say(word) == true for word, true in zip(answer, truth)]
@@ -61,10 +61,7 @@ def test_a_scorer_past_its_tokens_fails_and_the_key_is_named(campaign, provider)
 
 
 def test_with_a_cluster_the_judge_stays_by_the_store(provider):
-    from distributed import LocalCluster
-
-    local = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": None}
-    with LocalCluster(n_workers=1, **local) as cluster:
+    with local_cluster() as cluster:
         cli("add", task(), run_file(), "--scheduler", cluster.scheduler_address)
     assert len(list(Path("runs/.private/judge").rglob("*.json"))) == 4
 

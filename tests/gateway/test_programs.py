@@ -8,7 +8,7 @@ import pytest
 
 from sharedtask import SharedTaskError
 from stand_in_model import KEY, PLAIN, PRELUDE, SHOUTING, answering, shouting_spec
-from support import by_run, cli, program, snapshot, stored_run, table_json, write
+from support import by_run, cli, local_cluster, program, snapshot, stored_run, table_json, write
 
 EVERY_WAY = """
 import asyncio
@@ -133,16 +133,12 @@ def test_tables_and_the_report_show_tokens(campaign, provider):
 
 
 def test_a_cluster_gives_each_call_its_own_reply(provider):
-    from distributed import LocalCluster
-
     code = (
         PLAIN
         + "from concurrent.futures import ThreadPoolExecutor"
         + answering("ThreadPoolExecutor(3).map(say, words)")
     )
-    with LocalCluster(
-        n_workers=1, host="127.0.0.1", dashboard_address=None, worker_dashboard_address=None
-    ) as cluster:
+    with local_cluster() as cluster:
         cli("run", shouting_spec(), program("p", code), "--scheduler", cluster.scheduler_address)
     assert only_case()["language_model"]["calls"] == 3
     assert json.dumps(table_json("t")["rows"][0]["scores"]["accuracy"]).count("1.0")

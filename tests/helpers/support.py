@@ -199,3 +199,17 @@ def serving(handler):
 
 def serving_folder(folder):
     return serving(partial(SimpleHTTPRequestHandler, directory=folder))
+
+
+def local_cluster(workers=1, **settings):
+    """Even with no dashboard, Dask's scheduler would take the port 8787 unless it is given another."""
+    from distributed import LocalCluster
+
+    return LocalCluster(
+        n_workers=workers,
+        host="127.0.0.1",
+        dashboard_address=None,
+        worker_dashboard_address=None,
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+        **settings,
+    )

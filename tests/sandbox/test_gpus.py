@@ -10,7 +10,7 @@ import yaml
 
 from sharedtask import SharedTaskError, machine
 from sharedtask.sandbox import backends, gpus
-from support import cli, echo_spec, lacking, program, stored_run, write
+from support import cli, echo_spec, lacking, local_cluster, program, stored_run, write
 
 USES_ITS_DEVICE = """
 import os, subprocess
@@ -106,16 +106,8 @@ def test_too_few_or_no_bubblewrap_is_refused(campaign, cdi):
 
 
 def test_on_a_cluster_they_are_a_workers_resource(cdi):
-    from distributed import LocalCluster
-
     folder = program("p", USES_ITS_DEVICE)
-    with LocalCluster(
-        n_workers=1,
-        host="127.0.0.1",
-        dashboard_address=None,
-        worker_dashboard_address=None,
-        resources={"GPU": 1},
-    ) as cluster:
+    with local_cluster(resources={"GPU": 1}) as cluster:
         there = ("--scheduler", cluster.scheduler_address)
         assert "--resources GPU=2" in cli("run", task(2), folder, *there, code=2).stderr
         cli("run", task(1), folder, *there)

@@ -17,7 +17,7 @@ from live_site import Site, Team, Visitor, answer, toy_campaign
 from quick_site import QuickSite
 from support import lacking, tool, wait_until, write
 
-PHASES = {"dev": "total = 1000"}
+PHASES = {"dev": "per_day = 1000\ntotal = 1000"}
 LIMITS = 'registration = "open"\n[limits]\nscoring_seconds = 100\nscoring_memory = "500 MB"\nwaiting = 1000\n'
 
 

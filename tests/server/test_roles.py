@@ -20,6 +20,7 @@ PHASES = {
     "blind": 'scores = "blind"',
     "also-blind": 'scores = "blind"\ntasks = ["toy/blind"]',
     "shared": 'public_share = 0.25\nper_day = "unlimited"',
+    "spare": "",
     "hidden": 'accepts = ["program"]',
     "future": 'opens = 2100-01-01T00:00:00Z\ndownloads = ["rules.md"]',
 }
@@ -163,7 +164,7 @@ ROUTES = {
     "organiser/notices/<int:number>/remove": [("/organiser/notices/1/remove", ORGANISER, {})],
     "organiser/release/<str:phase>": [
         ("/organiser/release/blind", ORGANISER),
-        ("/organiser/release/future", ORGANISER, {"sure": "on"}),
+        ("/organiser/release/spare", ORGANISER, {"sure": "on"}),
     ],
     "organiser/correct/<str:phase>": [("/organiser/correct/open", NOBODY, {"sure": "on", "reason": "None"})],
     "organiser/edit": [("/organiser/edit", NOBODY, {"edit": "none"})],

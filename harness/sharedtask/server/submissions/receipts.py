@@ -113,7 +113,7 @@ def _tables_for(
         return [_the_one(open_now)], None
     contents = contents_of(task, paths)
     named = [dataset for dataset in by_dataset if dataset in contents.files]
-    if not named and contents.broken:
+    if not named and contents.broken and len(by_dataset) > 1:
         raise RefusalError(422, " ".join(contents.broken))
     if not named or (len(by_dataset) == 1 and len(contents.files) == 1):
         return [_the_one(open_now)], None
