@@ -147,7 +147,7 @@ def stored(runs):
     """Each revision of each run, with its answer and the number of problems in its ledger."""
     records = {path.parent.name: json.loads(path.read_text()) for path in runs.glob("toy/dev/*/run.json")}
     cases = {name: record["cases"]["all"] for name, record in records.items()}
-    return {name: (case["answer_hash"], len(case["ledger"])) for name, case in cases.items()}
+    return {name: (case["answer_hash"], len(case.get("ledger", []))) for name, case in cases.items()}
 
 
 def as_upload(folder):
