@@ -134,7 +134,7 @@ def _ahead_by_mean(combined: Combined, columns: Sequence[Sequence[Row]]) -> Valu
     gap, p = pair_tests.t_tests(samples, pairs)
     if tables[0].scoring.test_to_train is not None:
         combined.test = "corrected-t"
-    elif settings.test == "t" or pair_tests.is_too_large_to_flip(samples, pairs):
+    elif settings.test == "t" or pair_tests.is_too_large_to_flip(samples, len(pairs)):
         combined.test = "t"
     else:
         combined.test = "sign-flip"

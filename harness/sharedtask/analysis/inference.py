@@ -58,7 +58,7 @@ def _matrix(table: Table, measure: Measure, pairs: Values) -> Matrix:
     runs, sample, method = len(table.ranked), table.sample(measure), table.method_of(measure)
     whole_family = math.comb(table.family_runs, 2)
     tests = max(len(pairs), whole_family)
-    too_large = method.test == "sign-flip" and tests * pair_tests.width([sample]) > pair_tests.MOST_FLIPPED
+    too_large = method.test == "sign-flip" and pair_tests.is_too_large_to_flip([sample], tests)
     if too_large and table.family_runs:
         p = np.maximum(pair_tests.t_tests([sample], pairs)[1], pair_tests.floors([sample], pairs))
     else:

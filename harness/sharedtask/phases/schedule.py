@@ -124,8 +124,8 @@ class PhaseTable:
         track = self.track
         if track.absence or self.released or _opens_after(giving, self.phase):
             return set()
-        public = () if self.terms.hides_input else track.source.public_files
-        return {path.resolve() for role, path in track.files.items() if role.split("/")[0] not in public}
+        files = track.files if self.terms.hides_input else self._truth_files
+        return {path.resolve() for path in files.values()}
 
     def require_no_later_truth(self) -> None:
         """Its training data may be the truth of an earlier phase, but not of this or a later one."""

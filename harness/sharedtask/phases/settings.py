@@ -188,26 +188,27 @@ class CampaignFile:
     def _phase_at(self, number: int) -> Phase:
         part, written = self._part(number), self.site.phases[number]
         if isinstance(after := written.get("after"), str):
-            above = {phase.name: phase for phase in self.phases}
-            if (name := match(after, above)) is None:
-                raise part.error(f"no phase above this one is called {quote(after)}.", "phases", "after")
-            inherited = above[name].model_dump(include=set(INHERITED), exclude_none=True)
-            part.values = {"phases": inherited | written | {"after": name}}
+            earlier = self._above(after, "after", part)
+            inherited = earlier.model_dump(include=set(INHERITED), exclude_none=True)
+            part.values = {"phases": inherited | written | {"after": earlier.name}}
         return self._with_source(part.check(Phase, "phases"), part)
+
+    def _above(self, written: str, key: str, part: TomlFile) -> Phase:
+        above = {phase.name: phase for phase in self.phases}
+        if (name := match(written, above)) is None:
+            raise part.error(f"no phase above this one is called {quote(written)}.", "phases", key)
+        return above[name]
 
     def _with_source(self, phase: Phase, part: TomlFile) -> Phase:
         """With `programs_from` checked, and spelt as that phase's name is."""
         if phase.programs_from is None:
             return phase
-        above = {earlier.name: earlier for earlier in self.phases}
-        if (name := match(phase.programs_from, above)) is None:
-            message = f"no phase above this one is called {quote(phase.programs_from)}."
-            raise part.error(message, "phases", "programs_from")
-        for each in (above[name], phase):
+        source = self._above(phase.programs_from, "programs_from", part)
+        for each in (source, phase):
             if "program" not in each.accepts:
                 message = f'the phase {quote(each.name)} takes no programs. Add "program" to its accepts.'
                 raise part.error(message, "phases", "programs_from")
-        return phase.model_copy(update={"programs_from": name})
+        return phase.model_copy(update={"programs_from": source.name})
 
     def error(self, phase: Phase, key: str, message: str) -> SharedTaskError:
         return self._part(self.phases.index(phase)).error(message, "phases", key)

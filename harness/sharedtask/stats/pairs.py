@@ -49,8 +49,8 @@ def width(samples: Sequence[Sample]) -> int:
     return sum(sample.values.shape[1] for sample in samples)
 
 
-def is_too_large_to_flip(samples: Sequence[Sample], pairs: Values) -> bool:
-    return len(pairs) * width(samples) > MOST_FLIPPED
+def is_too_large_to_flip(samples: Sequence[Sample], pairs: int) -> bool:
+    return pairs * width(samples) > MOST_FLIPPED
 
 
 def differing(sample: Sample, pairs: Values) -> Values:
@@ -163,7 +163,7 @@ def _where_they_differ(sample: Sample, pairs: Values) -> Values:
 def default_p_values(samples: Sequence[Sample], pairs: Values) -> Values:
     """Of the difference in the mean over these datasets. NaN where a pair has no test."""
     units = np.sum([differing(sample, pairs) for sample in samples], axis=0)
-    if is_too_large_to_flip(samples, pairs):
+    if is_too_large_to_flip(samples, len(pairs)):
         found = t_tests(samples, pairs)[1]
     else:
         found = _flipped(samples, pairs)

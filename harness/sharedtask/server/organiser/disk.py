@@ -41,13 +41,17 @@ def _is_copy(rows: Rows) -> bool:
     return uploads.is_all_accepted(rows) and uploads.in_store(rows) is not None
 
 
-def _uploads(is_wanted: Callable[[Rows], bool]) -> list[Rows]:
+def _all_uploads() -> list[Rows]:
     here = {path.parent.name for path in settings.SETUP.folder.glob("uploads/*/files")}
     by_receipt = defaultdict(list)
     for row in Submission.objects.filter(is_check=False).defer("problems").order_by("id").iterator():
         if row.given_receipt in here:
             by_receipt[row.given_receipt].append(row)
-    return [rows for rows in by_receipt.values() if is_wanted(rows)]
+    return list(by_receipt.values())
+
+
+def _uploads(is_wanted: Callable[[Rows], bool]) -> list[Rows]:
+    return list(filter(is_wanted, _all_uploads()))
 
 
 def _bytes(found: list[Rows]) -> int:
@@ -83,7 +87,9 @@ def _done(request: HttpRequest, has_freed: bool, sentence: str) -> HttpResponse:
 @require_safe
 @for_organisers
 def page(request: HttpRequest) -> HttpResponse:
-    unsuccessful, copies = _uploads(_is_unsuccessful), _uploads(_is_copy)
+    every = _all_uploads()
+    unsuccessful = list(filter(_is_unsuccessful, every))
+    copies = list(filter(_is_copy, every))
     values = {
         "disk": shutil.disk_usage(settings.SETUP.folder),
         "unsuccessful": unsuccessful and _amount(unsuccessful),
